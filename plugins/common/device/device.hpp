@@ -16,6 +16,9 @@ namespace harness {
 
 using Buffer = std::shared_ptr<void>;  // in the device's memory
 
+struct GemmAlgorithm;
+class GemmAlgorithms;
+
 // C = scale · A · B + bias. All are dense and row-major, in the storage type of their format.
 struct Gemm {
   std::int64_t m = 0;
@@ -32,6 +35,7 @@ struct Gemm {
   const void* b = nullptr;
   const void* bias = nullptr;  // n values of the output's type
   void* c = nullptr;
+  const GemmAlgorithm* algorithm = nullptr;  // null for the library's own choice
 };
 
 struct DeviceInfo {
@@ -116,8 +120,9 @@ class Device {
   // must only queue. Other devices give it back as it is.
   virtual Work as_graph(const Work& work) = 0;
 
-  // A real GPU's generators and cudaStream_t. Null on other devices.
+  // A real GPU's generators, choice of kernels and cudaStream_t. Null on other devices.
   virtual GpuRandom* random() { return nullptr; }
+  virtual GemmAlgorithms* gemm_algorithms() { return nullptr; }
   virtual void* native_stream() { return nullptr; }
 
   // Runs the work once, and leaves the device idle. An emulated device has no times to give.
