@@ -4,6 +4,7 @@ foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(benchmark-${name} ${source})
   target_link_libraries(benchmark-${name} PRIVATE ${plugin_libraries})
+  set_target_properties(benchmark-${name} PROPERTIES HARNESS_HOT ON)
   install(TARGETS benchmark-${name} COMPONENT development EXCLUDE_FROM_ALL)
 endforeach()
 

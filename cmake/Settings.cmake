@@ -15,16 +15,6 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-find_program(CCACHE ccache)
-if(CCACHE)
-  if(SKBUILD) # pip builds a git URL in a new folder each time
-    list(PREPEND CCACHE env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR})
-  endif()
-  foreach(language C CXX CUDA)
-    set(CMAKE_${language}_COMPILER_LAUNCHER ${CCACHE})
-  endforeach()
-endif()
-
 # Without -ffp-contract=off, g++ fuses a multiply and an add, and emulated bits come out wrong.
 set(options -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
             -Wno-missing-field-initializers)
@@ -40,17 +30,6 @@ if(HARNESS_WERROR)
   list(APPEND options -Werror)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
-
-if(HARNESS_DEV)
-  # -Og compiles faster than -O0, which emits every inline function. Targets whose loops the tests
-  # wait for set the property HARNESS_HOT, and keep -O2.
-  set(is_cold "$<NOT:$<BOOL:$<TARGET_PROPERTY:HARNESS_HOT>>>")
-  add_compile_options("$<$<AND:$<COMPILE_LANGUAGE:C,CXX>,${is_cold}>:-Og>")
-  find_program(MOLD ld.mold)
-  if(MOLD)
-    add_link_options(-fuse-ld=mold)
-  endif()
-endif()
 
 set(HARNESS_LIBRARY_DIR lib/harness)
 set(HARNESS_PLUGIN_DIR ${HARNESS_LIBRARY_DIR}/plugins)
@@ -79,35 +58,6 @@ function(harness_sources variable)
   file(GLOB found CONFIGURE_DEPENDS ${patterns})
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
-
-# Most of a file's compile time goes to the standard library and fmt. So the targets of this
-# directory and those below it compile each folder's files as one, which is also what clang-tidy reads.
-function(harness_merge_folders directory)
-  get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
-  foreach(target IN LISTS targets)
-    get_target_property(sources ${target} SOURCES)
-    get_target_property(wanted ${target} UNITY_BUILD)
-    list(FILTER sources INCLUDE REGEX "\\.cpp$")
-    list(LENGTH sources count)
-    if(count LESS 3 OR wanted STREQUAL "OFF")
-      continue()
-    endif()
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-    foreach(source IN LISTS sources)
-      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${directory})
-      cmake_path(GET source PARENT_PATH folder)
-      cmake_path(GET folder FILENAME folder)
-      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${folder})
-    endforeach()
-  endforeach()
-  get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
-  foreach(child IN LISTS children)
-    harness_merge_folders(${child})
-  endforeach()
-endfunction()
-if(HARNESS_UNITY)
-  cmake_language(DEFER CALL harness_merge_folders ${PROJECT_SOURCE_DIR})
-endif()
 
 # A built-in plugin: plugin.cpp, and the library `library` of all else in the given folders, which
 # the unit tests link too.

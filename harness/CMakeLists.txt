@@ -6,9 +6,10 @@ harness_sources(sources support tensor timing)
 add_library(harness_base STATIC ${sources})
 target_include_directories(harness_base PUBLIC .)
 target_compile_definitions(harness_base PUBLIC HARNESS_SDK_COMPILED)
+set_target_properties(harness_base PROPERTIES HARNESS_HOT ON)
 # Their plain loops over whole checkpoints are left to the vectoriser.
 set_source_files_properties(tensor/difference.cpp tensor/tensor.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(harness_base
   PUBLIC harness_sdk fmt::fmt
   PRIVATE Boost::headers ICU::i18n ICU::uc nlohmann_json::nlohmann_json OpenSSL::Crypto

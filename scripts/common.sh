@@ -6,8 +6,6 @@ preset=${HARNESS_PRESET:-default}
 build=$root/build
 [[ $preset == default ]] || build=$root/build-$preset
 
-export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root} # so that the presets and the wheel share objects
-
 build_packages=(g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-dev libfmt-dev
   libhwy-dev libopenblas-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev doctest-dev
   libopenmpi-dev openmpi-bin libicu-dev libpcre2-dev

@@ -9,6 +9,7 @@
 namespace harness {
 
 int doctor_command(const Options& options) {
+  build_missing_plugins();
   Catalogue catalogue(options.plugin_folders);
   Map facts = host_environment();
   facts.erase("date");

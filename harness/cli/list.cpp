@@ -55,6 +55,7 @@ int list_command(const Options& options) {
     options.markdown ? fmt::print("{}", reference_markdown(plugin)) : print_details(plugin);
     return exit_ok;
   }
+  build_missing_plugins();
   fmt::print("Plugins ('harness list PLUGIN' shows one's parameters)\n");
   for (const Plugin& plugin : catalogue.plugins())
     print_item(plugin.description().name, plugin.description().summary);
@@ -63,10 +64,11 @@ int list_command(const Options& options) {
 }
 
 int schema_command(const Options& options) {
+  build_missing_plugins();
   Catalogue catalogue(options.plugin_folders);
-  warn_of_rejected_plugins(catalogue);
   std::vector<const Parameters*> plugins;
   for (const Plugin& plugin : catalogue.plugins()) plugins.push_back(&plugin.parameters());
+  warn_of_rejected_plugins(catalogue);
   fmt::print("{}", to_json_document(experiment_schema(plugins)));
   return exit_ok;
 }

@@ -56,8 +56,8 @@ harness_sources(sources mlp)
 add_library(harness_mlp STATIC ${sources})
 target_link_libraries(harness_mlp PUBLIC harness_random)
 
-set_target_properties(harness_arithmetic harness_device harness_random harness_replay
-  PROPERTIES HARNESS_HOT ON)
+set_target_properties(harness_arithmetic harness_device harness_mlp harness_oplog harness_random
+  harness_replay harness_streams PROPERTIES HARNESS_HOT ON)
 
 if(HARNESS_HAS_CUDA AND TARGET CUDA::cupti) # loaded at run time: only headers and folder are needed
   add_library(harness_cupti STATIC timeline/cupti/client.cpp)
@@ -65,6 +65,7 @@ if(HARNESS_HAS_CUDA AND TARGET CUDA::cupti) # loaded at run time: only headers a
   target_include_directories(harness_cupti SYSTEM PUBLIC
     ${CUDAToolkit_INCLUDE_DIRS} $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_definitions(harness_cupti INTERFACE HARNESS_CUPTI)
+  set_target_properties(harness_cupti PROPERTIES HARNESS_HOT ON)
   if(NOT SKBUILD) # a wheel looks elsewhere first
     get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)
     target_link_options(harness_cupti INTERFACE LINKER:-rpath,${cupti_folder})
@@ -83,7 +84,7 @@ if(HARNESS_HAS_CUDA)
     "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;$<$<BOOL:${HARNESS_WERROR}>:--Werror=all-warnings>>")
   set_target_properties(harness_cuda PROPERTIES CUDA_STANDARD_REQUIRED OFF)
   # Where cuda_runtime.h is included, its overloads hide the C functions that the handles point to.
-  set_target_properties(harness_cuda PROPERTIES UNITY_BUILD OFF)
+  set_target_properties(harness_cuda PROPERTIES UNITY_BUILD OFF DISABLE_PRECOMPILE_HEADERS ON HARNESS_HOT ON)
   target_link_libraries(harness_cuda PRIVATE
     harness_base CUDA::cudart CUDA::cublas CUDA::cublasLt CUDA::curand ${CMAKE_DL_LIBS})
   if(TARGET harness_cupti)

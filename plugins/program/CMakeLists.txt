@@ -27,6 +27,7 @@ if(TARGET harness_cupti)
   harness_ship_module(harness_tracer ${HARNESS_LIBRARY_DIR} tracer/injection.cpp
     tracer/event_writer.cpp ../common/timeline/timeline.cpp)
   set_target_properties(harness_tracer PROPERTIES UNITY_BUILD OFF HARNESS_HOT ON)
+  add_dependencies(program harness_tracer)
   target_link_libraries(harness_tracer PRIVATE harness_cupti pthread)
   # It lives in other people's processes, which may bring an older C++ library of their own.
   target_link_options(harness_tracer PRIVATE -static-libstdc++ LINKER:-z,nodelete

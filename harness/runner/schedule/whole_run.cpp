@@ -55,9 +55,7 @@ Results run_all(Runs runs, Catalogue& catalogue, const RunContext& context,
     for (const ExperimentRun& run : runs) results.environment.update(run.plugin().survey());
     restore_from_journal(runs, context);
     for (ExperimentRun& run : runs) {
-      for (Plugin& other : catalogue.plugins()) {
-        if (&other != &run.plugin()) other.end_worker();  // it can hold memory, or a GPU
-      }
+      catalogue.end_workers(&run.plugin());  // the others can hold memory, or a GPU
       run.run(keep_tensors);
       context.folder->remove_scratch();
       if (!is_resumed || &run == &runs.back())
@@ -68,7 +66,7 @@ Results run_all(Runs runs, Catalogue& catalogue, const RunContext& context,
     context.folder->remove_scratch();
   }
   context.progress->clear();
-  for (Plugin& plugin : catalogue.plugins()) plugin.end_worker();
+  catalogue.end_workers();
   context.folder->earlier() = {};
   for (ExperimentRun& run : runs) {
     if (shard) results.shard->files.update(run.file_hashes());

@@ -28,8 +28,12 @@ struct Cuda {
 
 Cuda load_cuda() {
   const std::filesystem::path library = own_executable().parent_path() / HARNESS_CUDA_FROM_BIN;
-  if (!std::filesystem::exists(library))
-    return {.why_none = "harness was built without a CUDA toolkit"};
+  if (!std::filesystem::exists(library)) {
+    return {.why_none = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL)
+                            ? "harness was built without a CUDA toolkit, or by scripts/run on a "
+                              "machine with no driver"
+                            : "no NVIDIA driver is installed"};
+  }
   void* const handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* const entry = handle ? dlsym(handle, "harness_cuda_backend") : nullptr;
   if (!entry)
