@@ -7,9 +7,9 @@
 namespace harness {
 namespace {
 
-std::string failure_in(const ExperimentResult& experiment) {
+std::string failure_in(const Results& results, const ExperimentResult& experiment) {
   for (const CellResult& cell : experiment.cells) {
-    if (cell.status > Status::skipped)
+    if (fails_the_run(results, cell))
       return fmt::format("{}: {}: {}", cell.label, name_of(cell.status), cell.reason);
   }
   return experiment.explain_failure.empty() ? ""
@@ -31,7 +31,7 @@ std::string strict_failure_in(const Results& results, const ExperimentResult& ex
 ExitStatus exit_status(const Results& results) {
   if (results.interrupted) return {exit_interrupted, "interrupted; the finished cells are kept"};
   for (const ExperimentResult& experiment : results.experiments) {
-    std::string reason = failure_in(experiment);
+    std::string reason = failure_in(results, experiment);
     if (reason.empty()) reason = strict_failure_in(results, experiment);
     if (!reason.empty()) return {exit_cell_failed, reason};
   }

@@ -66,7 +66,7 @@ void visit_cases(const Results& results, const ExperimentResult& experiment,
       visit({"run", "A cell runs.", "error", reason});
   }
   for (const CellResult& cell : experiment.cells) {
-    const bool failed = cell.status > Status::skipped;
+    const bool failed = fails_the_run(results, cell);
     if (cell.is_control && !failed) continue;
     visit_strictly(cell, {cell.is_control ? "controls" : "cells", cell.label,
                           failed ? "error" : (cell.ok() ? "" : "skipped"),

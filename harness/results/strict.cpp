@@ -6,6 +6,11 @@
 
 namespace harness {
 
+bool fails_the_run(const Results& results, const CellResult& cell) {
+  const bool is_excused = cell.is_control && cell.status == Status::timeout && !results.strict;
+  return cell.status > Status::skipped && !is_excused;
+}
+
 std::string strict_failure(const Results& results, const CellResult& cell) {
   if (!results.strict || cell.is_control) return "";
   if (cell.status == Status::skipped)

@@ -1,9 +1,12 @@
-// What fails a run although nothing in it failed. The exit code and junit.xml both follow this.
+// What fails a run. The exit code and junit.xml both follow this.
 #pragma once
 
 #include "results/results.hpp"
 
 namespace harness {
+
+// A control that ran out of time costs only its proof: under the recorder, a run takes longer.
+bool fails_the_run(const Results& results, const CellResult& cell);
 
 // Each gives the reason, or nothing.
 std::string strict_failure(const Results& results, const CellResult& cell);
