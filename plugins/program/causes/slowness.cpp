@@ -17,6 +17,7 @@ using timeline::Timed;
 constexpr double shortest_loop_on_a_gpu_s = 0.03;
 constexpr double shortest_loop_on_a_cpu_s = 0.2;
 constexpr std::int64_t steps_with_lines = 12;
+constexpr double least_cost = 0.01;  // of a step; less is not told from none
 
 bool is_long_enough(const Account& account) {
   return account.split().total() * static_cast<double>(account.pacemaker().steps) >=
@@ -139,9 +140,16 @@ void add_gain(Study& study, const Subject& subject, const Record& control, Part 
   }
   found.headline += " " + gain;
   found.proof = found.proof.on({subject.id(), control.cell.id});
-  if (!is_quickly_proven(step / freed) || subject.record->metric(step_time_metric) != step) return;
-  const Trial trial =
-      Reruns(study).try_measure(*subject.record, control, step_time_metric, Change::higher);
+  // What the part costs a run. Time that only moved to other parts still counts.
+  const auto cost = [&](const Record& run) {
+    const std::optional<Account> account = timeline::account_in(run);
+    if (!account) return Estimate{};
+    return Estimate{std::max({account->worst(part).split[part],
+                              account->split().total() - (step - lost), least_cost * step})};
+  };
+  if (step / freed < chance_rule::usual_swing || !is_quickly_proven(lost / cost(control).median))
+    return;
+  const Trial trial = Reruns(study).try_measure(*subject.record, control, cost, Change::higher);
   if (trial.proof.proves()) found.proof = trial.proof;
 }
 

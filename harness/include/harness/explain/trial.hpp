@@ -23,6 +23,7 @@ class Trials {
  public:
   using Runs = std::vector<const Record*>;
   using Same = std::function<bool(const Record&, const Record&)>;
+  using Measure = std::function<Estimate(const Record&)>;
 
   Trials() = default;
   Trials(const Trials&) = delete;
@@ -43,9 +44,16 @@ class Trials {
   Trial try_measure(const Record& cell, const Record& control, std::string_view metric,
                     Change expected = Change::unknown,
                     std::size_t most_runs = most_runs_of_a_side) {
+    const auto measure = [&](const Record& run) { return estimate_of(run, metric); };
+    return try_measure(cell, control, measure, expected, most_runs);
+  }
+  // The same for a measure that is no metric.
+  Trial try_measure(const Record& cell, const Record& control, const Measure& measure,
+                    Change expected = Change::unknown,
+                    std::size_t most_runs = most_runs_of_a_side) {
     for (std::size_t count = 1;;) {
       const auto [ours, theirs] = runs_of(cell, control, count);
-      const Comparison seen = compare(estimates(ours, metric), estimates(theirs, metric));
+      const Comparison seen = compare(estimates(ours, measure), estimates(theirs, measure));
       const bool contrary =
           seen.is_apparent() && expected != Change::unknown && seen.change != expected && count > 1;
       if (std::min(ours.size(), theirs.size()) == count && seen.runs_wanted > 0 && !contrary &&
@@ -148,9 +156,9 @@ class Trials {
         runs, [&](const Record* run) { return run != &first && !same(first, *run); }));
   }
 
-  static std::vector<Estimate> estimates(const Runs& runs, std::string_view metric) {
+  static std::vector<Estimate> estimates(const Runs& runs, const Measure& measure) {
     std::vector<Estimate> all;
-    for (const Record* run : runs) all.push_back(estimate_of(*run, metric));
+    for (const Record* run : runs) all.push_back(measure(*run));
     return all;
   }
 
