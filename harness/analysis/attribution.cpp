@@ -57,7 +57,7 @@ class Attribution {
 
   std::vector<Finding> findings(const Walk& walk, bool may_repeat) {
     walk_ = &walk;
-    compared_.clear();
+    if (!may_repeat) compared_.clear();  // else the next round needs them again
     std::vector<Conclusion> all;
     for (std::size_t i = 0; i < walk.changed.size(); ++i) {
       may_repeat_ = may_repeat && !is_answered(blank(walk.changed[i]));

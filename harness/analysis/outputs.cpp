@@ -18,7 +18,7 @@ bool is_noisy_series(const std::string& name, const Description& plugin) {
 
 // In pieces, since a cell's tensor can take much of the machine's memory.
 Distance distance_of_files(const std::string& values, const std::string& reference) {
-  constexpr std::size_t piece_length = 1 << 16;
+  constexpr std::size_t piece_length = 1 << 23;
   struct Side {
     explicit Side(const std::string& path) : file(path) {}
     Tensor next(std::size_t count) {

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "support/blocks.hpp"
 #include "support/draft.hpp"
 #include "support/input_error.hpp"
 #include "support/numbers.hpp"
@@ -75,13 +76,16 @@ InputFile::InputFile(std::string path)
 }
 
 void InputFile::read(std::uint64_t offset, void* into, std::size_t count) const {
-  for (std::size_t done = 0; done < count;) {
-    const ssize_t got = pread(descriptor_.number(), static_cast<char*>(into) + done, count - done,
-                              static_cast<off_t>(offset + done));
-    if (got == 0) throw InputError(path_, "the file is cut short");
-    if (got < 0 && errno != EINTR) cannot_read(path_);
-    if (got > 0) done += static_cast<std::size_t>(got);
-  }
+  constexpr std::size_t block_bytes = std::size_t{4} << 20;
+  for_each_block(count, block_bytes, [&](Block block) {
+    for (std::size_t done = block.first, end = done + block.length; done < end;) {
+      const ssize_t got = pread(descriptor_.number(), static_cast<char*>(into) + done, end - done,
+                                static_cast<off_t>(offset + done));
+      if (got == 0) throw InputError(path_, "the file is cut short");
+      if (got < 0 && errno != EINTR) cannot_read(path_);
+      if (got > 0) done += static_cast<std::size_t>(got);
+    }
+  });
 }
 
 std::string InputFile::read(std::uint64_t offset, std::size_t count) const {

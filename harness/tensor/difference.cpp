@@ -3,14 +3,20 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <array>
 #include <cstring>
 #include <stdexcept>
+
+#include "support/blocks.hpp"
 
 namespace harness {
 namespace {
 
 constexpr std::size_t piece_length = 1024;  // both sides as doubles stay in the first-level cache
+constexpr std::size_t pieces_of_a_block = 256;  // worth starting a thread for
 constexpr std::int64_t fewest_to_judge_format = 8;
+
+using Piece = std::array<double, piece_length>;
 
 // Two lanes are what every 64-bit target has without run-time dispatch.
 using Lanes = double __attribute__((vector_size(16)));
@@ -161,16 +167,43 @@ void DifferenceTally::locate_beyond(std::size_t count) {
   }
 }
 
-// False, with nothing added, if a sum shows a value that is not finite or is out of its range.
-bool DifferenceTally::add_quickly(std::size_t count) {
-  if (count % 2 != 0) reference_[count] = values_[count] = 0;
+// What a piece gives whatever came before it, so that any thread can work it out.
+struct DifferenceTally::Summary {
+  bool equal_bits = true;
+  std::uint64_t max_ulp = 0;
+  // The rest holds unless a sum shows a value that is not finite or is out of its range.
+  bool has_sums = false;
+  double r = 0, d = 0, rr = 0, rd = 0, dd = 0;
+  double largest = 0, max_abs = 0, max_relative = 0;
+  std::int64_t differing = 0, beyond = 0, nonzero = 0;
+};
+
+DifferenceTally::Summary DifferenceTally::summary_of(const Tensor& reference,
+                                                     const Tensor& values) const {
+  Summary s{.equal_bits =
+                reference.dtype() == values.dtype() && reference.bytes() == values.bytes()};
+  if (const std::optional<Format> format = format_of(found_.dtype); format && !s.equal_bits)
+    s.max_ulp = max_ulp(reference.converted(found_.dtype), values.converted(found_.dtype), *format);
+  const auto is_wide_whole = [](DType dtype) {
+    return dtype == DType::int64 || dtype == DType::uint64;
+  };
+  if (is_wide_whole(reference_dtype_) || is_wide_whole(values_dtype_) ||
+      !tolerance_.printed.empty())
+    return s;
+
+  const std::size_t count = reference.size();
+  Piece theirs;
+  Piece ours;
+  reference.read(0, {theirs.data(), count});
+  values.read(0, {ours.data(), count});
+  if (count % 2 != 0) theirs[count] = ours[count] = 0;
   Lanes r_sum{}, d_sum{}, rr{}, rd{}, dd{}, largest{}, max_abs{}, max_relative{}, differing{},
       beyond{}, nonzero{};
   const Lanes zeros{};
   const Lanes ones = zeros + 1;
   for (std::size_t i = 0; i < count; i += 2) {
-    const Lanes r = load(&reference_[i]);
-    const Lanes d = load(&values_[i]) - r;
+    const Lanes r = load(&theirs[i]);
+    const Lanes d = load(&ours[i]) - r;
     const Lanes size = magnitude(r);
     const Lanes off = magnitude(d);
     r_sum += r;
@@ -188,25 +221,40 @@ bool DifferenceTally::add_quickly(std::size_t count) {
   const auto in_range = [](double sum, double top) {
     return top == 0 ? sum == 0 : Distance::is_in_range(sum);
   };
-  if (!in_range(total(rr), most(largest)) || !in_range(total(dd), most(max_abs))) return false;
+  const auto counted = [](Lanes x) { return static_cast<std::int64_t>(total(x)); };
+  return {.equal_bits = s.equal_bits,
+          .max_ulp = s.max_ulp,
+          .has_sums = in_range(total(rr), most(largest)) && in_range(total(dd), most(max_abs)),
+          .r = total(r_sum),
+          .d = total(d_sum),
+          .rr = total(rr),
+          .rd = total(rd),
+          .dd = total(dd),
+          .largest = most(largest),
+          .max_abs = most(max_abs),
+          .max_relative = most(max_relative),
+          .differing = counted(differing),
+          .beyond = counted(beyond),
+          .nonzero = counted(nonzero)};
+}
 
+void DifferenceTally::add_quickly(std::size_t count, const Summary& summary) {
   finite_ += static_cast<std::int64_t>(count);
-  sum_r_ += total(r_sum);
-  sum_d_ += total(d_sum);
-  sum_rd_ += total(rd);
-  found_.beyond += static_cast<std::int64_t>(total(beyond));
-  found_.nonzero += static_cast<std::int64_t>(total(nonzero));
-  found_.largest_reference = std::max(found_.largest_reference, most(largest));
-  found_.max_relative = std::max(found_.max_relative, most(max_relative));
-  for (std::size_t i = 0; found_.max_abs < most(max_abs); ++i) {
-    if (std::abs(values_[i] - reference_[i]) < most(max_abs)) continue;
-    found_.max_abs = most(max_abs);
+  sum_r_ += summary.r;
+  sum_d_ += summary.d;
+  sum_rd_ += summary.rd;
+  found_.beyond += summary.beyond;
+  found_.nonzero += summary.nonzero;
+  found_.largest_reference = std::max(found_.largest_reference, summary.largest);
+  found_.max_relative = std::max(found_.max_relative, summary.max_relative);
+  for (std::size_t i = 0; found_.max_abs < summary.max_abs; ++i) {
+    if (std::abs(values_[i] - reference_[i]) < summary.max_abs) continue;
+    found_.max_abs = summary.max_abs;
     found_.worst = pair_at(i);
   }
-  found_.add(Distance{static_cast<std::int64_t>(count), static_cast<std::int64_t>(total(differing)),
-                      0, most(max_abs), total(dd), total(rr)});
-  if (total(beyond) > 0) locate_beyond(count);
-  return true;
+  found_.add(Distance{static_cast<std::int64_t>(count), summary.differing, 0, summary.max_abs,
+                      summary.dd, summary.rr});
+  if (summary.beyond > 0) locate_beyond(count);
 }
 
 void DifferenceTally::add_carefully(const Tensor& reference, const Tensor& values) {
@@ -245,36 +293,40 @@ void DifferenceTally::add_carefully(const Tensor& reference, const Tensor& value
   }
 }
 
-void DifferenceTally::add_piece(const Tensor& reference, const Tensor& values) {
+void DifferenceTally::add_piece(const Tensor& reference, const Tensor& values,
+                                const Summary& summary) {
   const std::size_t count = reference.size();
-  reference.read(0, {reference_.data(), count});
-  values.read(0, {values_.data(), count});
-  found_.equal_bits = found_.equal_bits && reference.bytes() == values.bytes();
   const std::int64_t differing_before = found_.differing;
-  const auto is_wide_whole = [](DType dtype) {
-    return dtype == DType::int64 || dtype == DType::uint64;
-  };
-  const bool needs_care = is_wide_whole(reference_dtype_) || is_wide_whole(values_dtype_) ||
-                          !tolerance_.printed.empty();
-  if (needs_care || !add_quickly(count)) add_carefully(reference, values);
+  const bool has_place_to_find = summary.beyond > 0 || summary.max_abs > found_.max_abs;
+  if (!summary.has_sums || has_place_to_find) {  // as the first piece that differs has
+    reference.read(0, {reference_.data(), count});
+    values.read(0, {values_.data(), count});
+  }
+  found_.equal_bits = found_.equal_bits && summary.equal_bits;
+  summary.has_sums ? add_quickly(count, summary) : add_carefully(reference, values);
   first_ = found_.count;
 
-  const std::optional<Format> format = format_of(found_.dtype);
-  if (!format || found_.differing == differing_before) return;
-  found_.max_ulp = std::max(found_.max_ulp, max_ulp(reference.converted(found_.dtype),
-                                                    values.converted(found_.dtype), *format));
+  if (!format_of(found_.dtype) || found_.differing == differing_before) return;
+  found_.max_ulp = std::max(found_.max_ulp, summary.max_ulp);
   if (differing_before == 0 && found_.differing >= fewest_to_judge_format)
     found_.narrowed_to = narrowed_format({reference_.data(), count}, {values_.data(), count});
 }
 
+// The summaries are added in order, so no sum depends on the number of threads.
 void DifferenceTally::add(const void* reference, const void* values, std::size_t count) {
-  for (std::size_t first = 0; first < count; first += piece_length) {
-    const auto piece = [&](DType dtype, const void* data) {
-      return Tensor::view(dtype, {static_cast<std::int64_t>(std::min(piece_length, count - first))},
-                          static_cast<const char*>(data) + first * traits(dtype).bytes);
-    };
-    add_piece(piece(reference_dtype_, reference), piece(values_dtype_, values));
-  }
+  const auto piece = [&](DType dtype, const void* data, std::size_t number) {
+    const std::size_t first = number * piece_length;
+    return Tensor::view(dtype, {static_cast<std::int64_t>(std::min(piece_length, count - first))},
+                        static_cast<const char*>(data) + first * traits(dtype).bytes);
+  };
+  std::vector<Summary> summaries(count_blocks(count, piece_length));
+  for_each_block(summaries.size(), pieces_of_a_block, [&](Block block) {
+    for (std::size_t i = block.first; i < block.first + block.length; ++i)
+      summaries[i] =
+          summary_of(piece(reference_dtype_, reference, i), piece(values_dtype_, values, i));
+  });
+  for (std::size_t i = 0; i < summaries.size(); ++i)
+    add_piece(piece(reference_dtype_, reference, i), piece(values_dtype_, values, i), summaries[i]);
 }
 
 Difference DifferenceTally::finish() {
@@ -308,21 +360,26 @@ Tolerance fitting_tolerance(const Tensor& reference, const Tensor& values, Forma
   const double roundoff =
       std::max(unit_roundoff(narrowest), unit_roundoff(format_of(found.dtype).value_or(narrowest)));
   const double rtol = up_to_one_digit(std::max(4 * roundoff, std::min(2 * found.relative(), 0.5)));
-  double excess = 0;
-  std::vector<double> ours(piece_length);
-  std::vector<double> theirs(piece_length);
-  for (std::size_t first = 0; first < values.size(); first += piece_length) {
-    const std::size_t count = std::min(piece_length, values.size() - first);
-    values.read(first, {ours.data(), count});
-    reference.read(first, {theirs.data(), count});
-    for (std::size_t i = 0; i < count; ++i) {
-      const double off = std::abs(ours[i] - theirs[i]);
-      if (std::isfinite(off))
-        excess = std::max(excess, off - rtol * std::min(std::abs(ours[i]), std::abs(theirs[i])));
+  constexpr std::size_t block_length = pieces_of_a_block * piece_length;
+  std::vector<double> excesses(count_blocks(values.size(), block_length) + 1);
+  for_each_block(values.size(), block_length, [&](Block block) {
+    double excess = 0;
+    Piece ours;
+    Piece theirs;
+    for (std::size_t done = 0; done < block.length; done += piece_length) {
+      const std::size_t count = std::min(piece_length, block.length - done);
+      values.read(block.first + done, {ours.data(), count});
+      reference.read(block.first + done, {theirs.data(), count});
+      for (std::size_t i = 0; i < count; ++i) {
+        const double off = std::abs(ours[i] - theirs[i]);
+        if (std::isfinite(off))
+          excess = std::max(excess, off - rtol * std::min(std::abs(ours[i]), std::abs(theirs[i])));
+      }
     }
-  }
+    excesses[block.number] = excess;
+  });
   const double typical = found.norm() / std::sqrt(static_cast<double>(found.count));
-  return {rtol, up_to_one_digit(std::max(deviations * typical, 1.5 * excess))};
+  return {rtol, up_to_one_digit(std::max(deviations * typical, 1.5 * std::ranges::max(excesses)))};
 }
 
 }  // namespace harness

@@ -60,13 +60,16 @@ class DifferenceTally {
  public:
   DifferenceTally(Shape shape, DType reference, DType values, Tolerance tolerance);
 
-  // The next elements of each side, in row-major order.
+  // The next elements of each side, in row-major order. Many at once are spread over the cores.
   void add(const void* reference, const void* values, std::size_t count);
   Difference finish();
 
  private:
-  void add_piece(const Tensor& reference, const Tensor& values);
-  bool add_quickly(std::size_t count);
+  struct Summary;
+
+  Summary summary_of(const Tensor& reference, const Tensor& values) const;
+  void add_piece(const Tensor& reference, const Tensor& values, const Summary& summary);
+  void add_quickly(std::size_t count, const Summary& summary);
   void add_carefully(const Tensor& reference, const Tensor& values);
   void locate_beyond(std::size_t count);
   void mark_beyond(std::size_t i);
@@ -89,7 +92,7 @@ Difference difference(const Tensor& reference, const Tensor& values,
                       const Tolerance& tolerance = {});
 
 inline Distance distance(const Tensor& values, const Tensor& reference) {
-  return Distance(difference(reference, values));
+  return Distance(difference(reference, values, {.atol = HUGE_VAL}));
 }
 
 // Holds for every finite pair, whichever side is the reference, with room for other data of their

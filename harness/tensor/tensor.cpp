@@ -7,6 +7,7 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "support/blocks.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 
@@ -169,12 +170,15 @@ std::vector<double> Tensor::values() const {
 Tensor Tensor::converted(DType dtype) const {
   if (dtype == dtype_) return *this;
   Tensor result(dtype, shape_);
-  std::array<double, 2048> buffer{};
-  for (std::size_t first = 0; first < size_; first += buffer.size()) {
-    const std::span piece(buffer.data(), std::min(buffer.size(), size_ - first));
-    read(first, piece);
-    result.write(first, piece);
-  }
+  constexpr std::size_t block_length = 1 << 18;
+  for_each_block(size_, block_length, [&](Block block) {
+    std::array<double, 2048> buffer{};
+    for (std::size_t done = 0; done < block.length; done += buffer.size()) {
+      const std::span piece(buffer.data(), std::min(buffer.size(), block.length - done));
+      read(block.first + done, piece);
+      result.write(block.first + done, piece);
+    }
+  });
   return result;
 }
 

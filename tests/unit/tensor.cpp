@@ -37,6 +37,30 @@ TEST_CASE("every code of the narrow formats survives decoding and encoding") {
   CHECK(decode(Format::e4m3, 0x7E) == 448);
 }
 
+TEST_CASE("a difference that is spread over the cores equals one that is taken piece by piece") {
+  constexpr std::int64_t rows = 700;
+  constexpr std::int64_t columns = 1024;
+  std::vector<double> values(rows * columns);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::sin(static_cast<double>(i));
+  const Tensor reference = Tensor::of(DType::fp32, {rows, columns}, values);
+  for (double& value : values) value *= 1 + 1e-6 * value;
+  values[300 * columns + 7] += 1;
+  values[650 * columns + 9] = not_a_number;
+  const Tensor changed = Tensor::of(DType::fp32, {rows, columns}, values);
+
+  DifferenceTally tally(reference.shape(), DType::fp32, DType::fp32, {.atol = 0.1});
+  for (std::int64_t first = 0; first < rows * columns; first += columns)
+    tally.add(reference.data<float>() + first, changed.data<float>() + first, columns);
+  const Difference in_pieces = tally.finish();
+  const Difference at_once = difference(reference, changed, {.atol = 0.1});
+  CHECK(at_once.squared_difference == in_pieces.squared_difference);
+  CHECK(at_once.correlation == in_pieces.correlation);
+  CHECK(at_once.max_ulp == in_pieces.max_ulp);
+  CHECK(at_once.worst.index == 300 * columns + 7);
+  CHECK(at_once.lowest == Shape{300, 7});
+  CHECK(at_once.highest == Shape{650, 9});
+}
+
 TEST_CASE("a distance counts non-finite pairs apart, and survives huge values") {
   const double nan = std::nan("");
   const Distance d = distance(std::vector{3.0, 1.0, nan, nan}, std::vector{3.0, 4.0, nan, 1.0});
