@@ -8,6 +8,9 @@
 #include "runner/process/launcher.hpp"
 #include "runner/process/machine.hpp"
 #include "runner/schedule/side_by_side.hpp"
+#include "runner/worker/tensor_store.hpp"
+#include "support/sha256.hpp"
+#include "tensor/tensor_file.hpp"
 
 namespace harness::runner_tests {
 
@@ -66,6 +69,21 @@ TEST_CASE("a task that fails ends those that wait, and starts no more") {
   };
   CHECK_THROWS_WITH(run_side_by_side({0, 0, 0, 0}, 2, run), "full");
   CHECK(started == 2);
+}
+
+TEST_CASE("large tensors share a file only if every byte is the same") {
+  const fs::path folder = fs::temp_directory_path() / ("harness-store-" + std::to_string(getpid()));
+  std::vector<float> values(3 << 20);
+  const Tensor tensor = Tensor::view(DType::fp32, {std::ssize(values)}, values.data());
+  for (const float last : {1.0F, 2.0F, 1.0F}) {
+    values.back() = last;
+    const StoredTensor stored = store_in(folder, tensor);
+    CHECK(stored.sha256 == sha256(tensor.bytes()));
+    const Tensor read = read_tensor(folder / stored.file);
+    CHECK((read.bytes() == tensor.bytes()));
+  }
+  CHECK(std::distance(fs::directory_iterator(folder / "tensors"), {}) == 2);
+  fs::remove_all(folder);
 }
 
 TEST_CASE("a message arrives whole or not at all, and noise is refused at once") {

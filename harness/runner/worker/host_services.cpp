@@ -1,13 +1,12 @@
 #include "runner/worker/host_services.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "harness/sdk/from_c.hpp"
 #include "harness/sdk/to_c.hpp"
+#include "runner/worker/tensor_store.hpp"
 #include "support/json.hpp"
 #include "support/sha256.hpp"
-#include "tensor/npy.hpp"
 #include "tensor/tensor_file.hpp"
 #include "timing/sampler.hpp"
 
@@ -89,17 +88,8 @@ harness_status store_tensor(PluginCall& call, const char* name, const harness_te
     throw std::invalid_argument(
         fmt::format("the tensor '{}' has an impossible shape, or no data", name_from(name)));
   }
-  const Tensor stored = as_numpy_holds_it(Tensor::view(*dtype, shape, c.data));
-  const std::string hash = sha256(stored.bytes());
-  // Equal bytes can come in several types and shapes, and each needs its own header.
-  const std::string file = fmt::format("tensors/{}-{}-{}.npy", hash.substr(0, 32),
-                                       traits(stored.dtype()).name, fmt::join(shape, "x"));
-  const std::filesystem::path path = std::filesystem::path(call.run_folder) / file;
-  if (!std::filesystem::exists(path)) {
-    std::filesystem::create_directories(path.parent_path());
-    write_npy(path, stored);
-  }
-  call.result.tensors.set(name_from(name), {c.dtype, shape, hash, file});
+  call.result.tensors.set(name_from(name),
+                          store_in(call.run_folder, Tensor::view(*dtype, shape, c.data)));
   return HARNESS_OK;
 }
 
