@@ -76,6 +76,7 @@ endif()
 if(HARNESS_HAS_CUDA)
   harness_ship_module(harness_cuda ${HARNESS_LIBRARY_DIR}
     device/cuda/blas.cpp device/cuda/cuda_device.cpp device/cuda/kernels.cu
+    device/cuda/lt_algorithms.cpp device/cuda/lt_product.cpp
     device/cuda/neighbours.cpp device/cuda/random.cpp device/cuda/random_kernels.cu
     device/cuda/stopwatch.cpp device/cuda/timer_kernels.cu device/cuda/tracer.cpp)
   target_include_directories(harness_cuda PRIVATE ..)

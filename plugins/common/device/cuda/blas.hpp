@@ -1,12 +1,9 @@
 // Matrix products through cuBLAS, or through cuBLASLt for fp8 and for a bias, as PyTorch does.
 #pragma once
 
-#include <cublasLt.h>
-
 #include <map>
 
-#include "common/device/cuda/handles.hpp"
-#include "common/device/device.hpp"
+#include "common/device/cuda/lt_product.hpp"
 
 namespace harness::cuda {
 
@@ -16,14 +13,12 @@ class Blas {
 
   static Format output_for(Format precision, Format wanted);
   void gemm(const Gemm& call);
+  cublasLtHandle_t lt() const { return lt_.get(); }
 
  private:
   struct LtPlan {
-    Owned<cublasLtMatmulDesc_t> operation;
-    Owned<cublasLtMatrixLayout_t> b;
-    Owned<cublasLtMatrixLayout_t> a;
-    Owned<cublasLtMatrixLayout_t> c;
-    cublasLtMatmulAlgo_t algorithm{};
+    LtProduct product;
+    cublasLtMatmulAlgo_t first_choice{};
   };
   using LtKey =
       std::tuple<std::int64_t, std::int64_t, std::int64_t, Format, Format, bool, bool, bool, bool>;

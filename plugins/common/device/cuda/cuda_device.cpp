@@ -4,6 +4,7 @@
 #include "common/device/cuda/backend.hpp"
 #include "common/device/cuda/blas.hpp"
 #include "common/device/cuda/kernels.hpp"
+#include "common/device/cuda/lt_algorithms.hpp"
 #include "common/device/cuda/observers.hpp"
 #include "common/device/cuda/stopwatch.hpp"
 #include "harness/sdk/errors.hpp"
@@ -146,6 +147,10 @@ class CudaDevice : public Device {
     select();
     return &random_;
   }
+  GemmAlgorithms* gemm_algorithms() override {
+    select();
+    return &algorithms_;
+  }
   void* native_stream() override { return stream_.get(); }
 
   Sample sample(const Work& work, const SampleSetting& setting) override {
@@ -187,6 +192,7 @@ class CudaDevice : public Device {
   DeviceInfo info_;
   Owned<cudaStream_t> stream_;
   Blas blas_;
+  LtAlgorithms algorithms_{blas_.lt()};
   Stopwatch stopwatch_;
   Random random_;
 };
