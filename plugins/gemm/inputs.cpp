@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "common/arithmetic/packing.hpp"
+#include "gemm/recent.hpp"
 #include "tensor/tensor_file.hpp"
 
 namespace harness::gemm {
@@ -114,13 +115,10 @@ Inputs make_inputs(const Problem& problem) {
 }
 
 Inputs inputs_of(const Problem& problem) {
-  if (problem.data.empty() || !problem.bias_file.empty()) return make_inputs(problem);
-  static std::optional<std::pair<Problem, Inputs>> last;
-  if (!last || last->first != problem) {
-    last.reset();
-    last.emplace(problem, make_inputs(problem));
-  }
-  return last->second;
+  if (!problem.is_generated()) return make_inputs(problem);
+  static Recent<Problem, Inputs> recent(0x1p30);
+  const double bytes = sizeof(float) * static_cast<double>((problem.m + problem.n) * problem.k);
+  return recent.get(problem, bytes, [&] { return make_inputs(problem); });
 }
 
 }  // namespace harness::gemm

@@ -18,7 +18,7 @@ struct Inputs {
 
 Inputs make_inputs(const Problem& problem);
 
-// The same, but the last generated operands are kept, since neighbouring cells often share them.
+// The same, but up to 1 GiB of generated operands are kept for later cells, or the last ones.
 Inputs inputs_of(const Problem& problem);
 
 }  // namespace harness::gemm

@@ -21,6 +21,8 @@ struct Problem {
 
   auto operator<=>(const Problem&) const = default;
 
+  // Whether the operands follow from the parameters alone. Files can change.
+  bool is_generated() const { return !data.empty() && bias_file.empty(); }
   double multiply_adds() const {
     return static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k);
   }

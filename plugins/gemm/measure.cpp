@@ -33,7 +33,7 @@ Tensor measure(const Run& run, const Job& job, const Inputs& inputs, Device& dev
                double opening_s) {
   const Format precision = job.precision.value_or(Format::fp32);
   const Format output = job.output.value_or(precision);
-  Product on_device(device, inputs, precision, output);
+  Product on_device(device, inputs, precision, output, &job.problem);
   const std::shared_ptr<Device> cpu = cpu_device();
   std::optional<Product> on_host;
   if (job.operands == Placement::host) on_host.emplace(*cpu, inputs, precision, output);

@@ -1,8 +1,11 @@
 #include "gemm/product.hpp"
 
+#include "gemm/recent.hpp"
+
 namespace harness::gemm {
 
-Product::Product(Device& device, const Inputs& inputs, Format precision, Format output)
+Product::Product(Device& device, const Inputs& inputs, Format precision, Format output,
+                 const Problem* problem)
     : device_(&device), output_(output) {
   // cuBLASLt takes fp8 only with both operands laid out along k.
   const bool needs_transpose =
@@ -14,8 +17,30 @@ Product::Product(Device& device, const Inputs& inputs, Format precision, Format 
            .output = device.gemm_output(precision, output),
            .transpose_b = inputs.transpose_b || needs_transpose,
            .scale = inputs.scale};
-  upload(inputs);
+  if (problem && device.info().kind == DeviceInfo::Kind::cuda) {
+    upload_unless_kept(inputs, *problem);
+  } else {
+    upload(inputs);
+  }
   allocate_output();
+}
+
+void Product::upload_unless_kept(const Inputs& inputs, const Problem& problem) {
+  constexpr double most_bytes = 0x1p31;
+  // Never destroyed, since CUDA may be gone before static destructors run.
+  static auto& recent =
+      *new Recent<std::tuple<const Device*, Problem, DType>, std::pair<Buffer, Buffer>>(most_bytes);
+  const double bytes = problem.bytes(gemm_.precision, gemm_.output);
+  if (!problem.is_generated() || bytes > most_bytes) {
+    recent.make_room(bytes);
+    return upload(inputs);
+  }
+  std::tie(a_, b_) = recent.get({device_, problem, storage_of(gemm_.precision)}, bytes, [&] {
+    upload(inputs);
+    return std::pair(a_, b_);
+  });
+  gemm_.a = a_.get();
+  gemm_.b = b_.get();
 }
 
 void Product::upload(const Inputs& inputs) {
@@ -34,9 +59,13 @@ void Product::upload(const Inputs& inputs) {
            bias_);
 }
 
+std::size_t Product::output_bytes() const {
+  return gemm_.m * gemm_.n * traits(storage_of(gemm_.output)).bytes;
+}
+
 void Product::allocate_output() {
   c_.reset();
-  c_ = device_->allocate(gemm_.m * gemm_.n * traits(storage_of(gemm_.output)).bytes);
+  c_ = device_->allocate(output_bytes());
   gemm_.c = c_.get();
 }
 

@@ -7,9 +7,15 @@ namespace harness::gemm {
 
 class Product {
  public:
-  Product(Device& device, const Inputs& inputs, Format precision, Format output);
+  // Given their problem, a GPU keeps up to 2 GiB of generated operands for later cells.
+  Product(Device& device, const Inputs& inputs, Format precision, Format output,
+          const Problem* problem = nullptr);
 
   void call() { device_->gemm(gemm_); }
+  const Gemm& gemm() const { return gemm_; }
+  // Null for the default. It must outlive the calls.
+  void use(const GemmAlgorithm* algorithm) { gemm_.algorithm = algorithm; }
+  void clear_output() { device_->clear(c_.get(), output_bytes()); }
   void upload(const Inputs& inputs);
   void allocate_output();
 
@@ -18,6 +24,9 @@ class Product {
   bool casts_output() const { return gemm_.output != output_; }
 
  private:
+  std::size_t output_bytes() const;
+  void upload_unless_kept(const Inputs& inputs, const Problem& problem);
+
   Device* device_;
   Format output_;
   Gemm gemm_;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <future>
+
 #include "common/device/cpu/cpu_device.hpp"
 #include "common/device/devices.hpp"
 #include "common/device/emulated/emulated_device.hpp"
@@ -15,8 +17,16 @@
 namespace harness::gemm {
 namespace {
 
-void give_result(const Run& run, const Tensor& c) {
-  run.tensor("c", traits(c.dtype()).name, c.shape(), c.data<void>());
+// The host hashes and stores a result on one core or two, so it is examined meanwhile.
+void give_examined(const Run& run, const Job& job, const Inputs& inputs, const Tensor& c,
+                   const Origin& origin) {
+  std::future<void> storing = std::async(std::launch::async, [&] {
+    run.tensor("c", traits(c.dtype()).name, c.shape(), c.data<void>());
+  });
+  const Examination found = examine(run.cell().params, job, inputs, c, origin);
+  storing.get();
+  for (const auto& [name, value] : found.metrics) run.metric(name, value);
+  for (const auto& [name, value] : found.facts) run.fact(name, value);
 }
 
 void record_device(const Run& run, const DeviceInfo& info) {
@@ -49,9 +59,9 @@ void run_imported(const Run& run, const Job& job) {
   if (c.dtype() != inspect_tensor(job.result_file).dtype)
     run.note(fmt::format("The digits in {} are those of {} values, so it was read as these.",
                          job.result_file, traits(c.dtype()).name));
-  give_result(run, c);
-  examine(run, job, inputs_of(job.problem), c,
-          {.hints = {format_of(c.dtype()).value_or(Format::fp64), job.precision, job.output}});
+  give_examined(
+      run, job, inputs_of(job.problem), c,
+      {.hints = {format_of(c.dtype()).value_or(Format::fp64), job.precision, job.output}});
 }
 
 void run_emulated(const Run& run, const Job& job, const Inputs& inputs, Device& device,
@@ -70,9 +80,7 @@ void run_emulated(const Run& run, const Job& job, const Inputs& inputs, Device& 
     run.fact("emulation_rests_on", emulation_basis(model.architecture, precision));
   Product product(device, inputs, precision, output);
   product.call();
-  const Tensor c = product.result();
-  give_result(run, c);
-  examine(run, job, inputs, c, {.recipe = recipe});
+  give_examined(run, job, inputs, product.result(), {.recipe = recipe});
 }
 
 Origin live_origin(const Job& job, Device& device, Format precision, Format output) {
@@ -112,10 +120,9 @@ void run_cell(const Run& run) {
   if (device.info().kind == DeviceInfo::Kind::emulated)
     return run_emulated(run, job, inputs, device, precision, output);
   const Tensor c = measure(run, job, inputs, device, opening_s);
-  give_result(run, c);
   const std::shared_ptr<Device> worker =
       job.operands == Placement::host ? cpu_device() : opened.device;
-  examine(run, job, inputs, c, live_origin(job, *worker, precision, output));
+  give_examined(run, job, inputs, c, live_origin(job, *worker, precision, output));
 }
 
 }  // namespace harness::gemm

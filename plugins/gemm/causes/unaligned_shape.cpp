@@ -8,8 +8,8 @@ void conclude_unaligned_shape(Study& study, const Subject& subject) {
   const Problem& p = subject.job.problem;
   const auto multiple = static_cast<Index>(16 / traits(storage_of(subject.precision())).bytes);
   const auto padded = [&](Index extent) { return (extent + multiple - 1) / multiple * multiple; };
-  if (!subject.on_real_gpu() || subject.job.operands != Placement::device || p.data.empty() ||
-      !p.bias_file.empty() || p.n < multiple || (padded(p.n) == p.n && padded(p.k) == p.k))
+  if (!subject.on_real_gpu() || subject.job.operands != Placement::device || !p.is_generated() ||
+      p.n < multiple || (padded(p.n) == p.n && padded(p.k) == p.k))
     return;
   const Subject* cell = soundly_timed(study, subject);
   if (!cell || cell->seconds() < shortest_s) return;

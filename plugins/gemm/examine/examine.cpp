@@ -6,6 +6,7 @@
 #include "gemm/examine/printing.hpp"
 #include "gemm/examine/sample.hpp"
 #include "gemm/examine/wrong_outputs.hpp"
+#include "gemm/recent.hpp"
 #include "harness/explain/distance.hpp"
 
 namespace harness::gemm {
@@ -16,8 +17,7 @@ std::shared_ptr<const ExactProduct> exact_of(const Problem& problem, const Windo
                                              const Operands& operands) {
   static std::pair<Problem, Window> last_key;
   static std::shared_ptr<const ExactProduct> last;
-  const bool from_files = problem.data.empty() || !problem.bias_file.empty();  // which can change
-  if (from_files || !last || last_key != std::pair(problem, window)) {
+  if (!problem.is_generated() || !last || last_key != std::pair(problem, window)) {
     last = std::make_shared<ExactProduct>(exact_product(operands));
     last_key = {problem, window};
   }
@@ -32,7 +32,7 @@ double norm_over(const Sample& sample, std::vector<double> values) {
   return distance(values, std::vector<double>(values.size())).norm();
 }
 
-void score(const Run& run, const Sample& sample, const Matrix& c, const ExactProduct& exact) {
+Examination score(const Sample& sample, const Matrix& c, const ExactProduct& exact) {
   Distance errors;
   std::vector<double> error(c.values.size());
   const std::vector<double> zeros(c.values.size());
@@ -48,14 +48,16 @@ void score(const Run& run, const Sample& sample, const Matrix& c, const ExactPro
   }
   errors.add(error, zeros);
   const double exact_norm = norm_over(sample, exact.value.values);
-  run.metric("rel_error",
-             (errors.norm() == 0 ? 0 : norm_over(sample, error) / exact_norm) + spoiled);
-  run.metric("max_abs_error", errors.max_abs + spoiled);
-  run.fact("outputs_compared", std::ssize(error));
-  if (overflowed > 0) run.fact("outputs_not_finite", overflowed);
+  Examination told;
+  told.metrics.set("rel_error",
+                   (errors.norm() == 0 ? 0 : norm_over(sample, error) / exact_norm) + spoiled);
+  told.metrics.set("max_abs_error", errors.max_abs + spoiled);
+  told.facts.set("outputs_compared", std::ssize(error));
+  if (overflowed > 0) told.facts.set("outputs_not_finite", overflowed);
   // How much the sums magnify a rounding of their terms.
   const double magnitude = norm_over(sample, exact.magnitude.values);
-  if (magnitude > 0) run.fact("condition", magnitude / exact_norm);
+  if (magnitude > 0) told.facts.set("condition", magnitude / exact_norm);
+  return told;
 }
 
 Replay search(const Origin& origin, const Problem& problem, const Window& window,
@@ -79,36 +81,47 @@ Replay known(const Recipe& recipe, const Matrix& c) {
   return result;
 }
 
-}  // namespace
-
-void examine(const Run& run, const Job& job, const Inputs& inputs, const Tensor& c,
-             const Origin& origin) {
-  if (job.check == Check::none) return;
-  const Sample sample = checked_sample(job, inputs, c);
+Examination examine_sample(const Job& job, const Inputs& inputs, const Sample& sample,
+                           const Matrix& observed, const Origin& origin) {
   const Window& window = sample.window;
   const Operands operands = inputs.at(window);
-  const Matrix observed = part_of(c, window);
   const std::shared_ptr<const ExactProduct> exact = exact_of(job.problem, window, operands);
-  score(run, sample, observed, *exact);
+  Examination told = score(sample, observed, *exact);
 
   const Replay found = origin.recipe ? known(*origin.recipe, observed)
                                      : search(origin, job.problem, window, operands, observed);
-  run.metric("replay_match", found.match());
-  run.fact("arithmetic", arithmetic_text(found, operands));
-  run.fact("recipe", claims_of(found, static_cast<int>(job.problem.k)));
+  told.metrics.set("replay_match", found.match());
+  told.facts.set("arithmetic", arithmetic_text(found, operands));
+  told.facts.set("recipe", claims_of(found, static_cast<int>(job.problem.k)));
   List replayed;
   for (const Recipe& recipe : found.cover.recipes) replayed.push_back(recipe_value(recipe));
-  run.fact("replayed_with", replayed);
-  if (found.exact()) return;
+  told.facts.set("replayed_with", replayed);
+  if (found.exact()) return told;
   Examined examined{
       {&operands, &observed, exact.get(), &found, origin.hints.input}, &inputs, &window};
   allow_for_printing(job, origin.hints.stored_as, examined);
   if (const std::vector<double>& margins = examined.printing_margins; !margins.empty()) {
     const std::vector<double> zeros(margins.size());
-    run.fact("printing_margin",
-             distance(margins, zeros).norm() / distance(observed.values, zeros).norm());
+    told.facts.set("printing_margin",
+                   distance(margins, zeros).norm() / distance(observed.values, zeros).norm());
   }
-  if (const auto fault = find_wrong_outputs(examined)) run.fact("fault", *fault);
+  if (const auto fault = find_wrong_outputs(examined)) told.facts.set("fault", *fault);
+  return told;
+}
+
+}  // namespace
+
+Examination examine(const Map& params, const Job& job, const Inputs& inputs, const Tensor& c,
+                    const Origin& origin) {
+  if (job.check == Check::none) return {};
+  const Sample sample = checked_sample(job, inputs, c);
+  const Matrix observed = part_of(c, sample.window);
+  const auto afresh = [&] { return examine_sample(job, inputs, sample, observed, origin); };
+  if (!job.problem.is_generated() || job.is_imported()) return afresh();
+  static Recent<std::pair<Map, std::string>, Examination> recent(0x1p26);
+  const std::string bits(reinterpret_cast<const char*>(observed.values.data()),
+                         observed.values.size() * sizeof(double));
+  return recent.get({params, bits}, static_cast<double>(bits.size()), afresh);
 }
 
 }  // namespace harness::gemm

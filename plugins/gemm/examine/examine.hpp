@@ -3,7 +3,6 @@
 
 #include "common/arithmetic/replay/probe.hpp"
 #include "gemm/inputs.hpp"
-#include "harness/sdk/context.hpp"
 
 namespace harness::gemm {
 
@@ -14,7 +13,13 @@ struct Origin {
   Multiply multiply;             // of a live device, for probing
 };
 
-void examine(const Run& run, const Job& job, const Inputs& inputs, const Tensor& c,
-             const Origin& origin);
+struct Examination {
+  NamedList<double> metrics;
+  Map facts;
+};
+
+// `params` are the job's. A repeat of it that gives the same outputs gets the same answer at once.
+Examination examine(const Map& params, const Job& job, const Inputs& inputs, const Tensor& c,
+                    const Origin& origin);
 
 }  // namespace harness::gemm
