@@ -49,3 +49,11 @@ plugin: gemm
 params: {device: cuda, precision: fp16, check: none}
 matrix:
   size: [4096, 4097]
+---
+title: Is the default kernel the fastest?
+description: GPT-2's output layer for 1,024 tokens, and a square product.
+plugin: gemm
+params: {device: cuda, precision: bf16, transpose_b: true, algorithm: best, check: none}
+include:
+  - {m: 1024, n: 50257, k: 768}
+  - {size: 4096}

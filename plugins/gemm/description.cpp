@@ -51,6 +51,9 @@ std::vector<Parameter> parameters() {
       choice("output", method, types, {},
              "C's type. By default it is the inputs', and fp32 for tf32 and fp8."),
       count("threads", method, {}, "CPU threads; by default, one for each core.", 1024),
+      choice("algorithm", method, {"default", "best"}, "default",
+             "On a real GPU, 'best' times cuBLASLt's candidates for about a second, and runs the "
+             "fastest."),
       choice("check", method, {"auto", "full", "sample", "none"}, "auto",
              "Which outputs are scored and replayed. 'auto' takes all of them up to 1,024³, and a "
              "sample beyond."),
@@ -151,6 +154,7 @@ std::vector<Cause> causes() {
       {"input-values", "Zeros draw less power, and run faster than real data."},
       {"throttling", "The clock falls under load."},
       {"unaligned-shape", "Rows that are not a multiple of 16 bytes get slower kernels."},
+      {"kernel-choice", "cuBLASLt has a faster kernel than the one that is picked by default."},
       {"no-tensor-cores",
        "A narrow type is no faster than fp32, since tensor cores do not run it."},
       {"shared-device", "Another process used the GPU or the cores."},

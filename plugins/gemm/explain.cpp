@@ -28,9 +28,10 @@ void note_emulation(const Study& study, const Subjects& subjects) {
 }
 
 void explain_measured_time(Study& study, const Subject& subject) {
-  for (const auto cause : {conclude_first_call, conclude_timer_misses_work, conclude_not_on_gpu,
-                           conclude_transfer, conclude_allocation, conclude_warm_cache,
-                           conclude_input_values, conclude_throttling, conclude_unaligned_shape})
+  for (const auto cause :
+       {conclude_first_call, conclude_timer_misses_work, conclude_not_on_gpu, conclude_transfer,
+        conclude_allocation, conclude_warm_cache, conclude_input_values, conclude_throttling,
+        conclude_unaligned_shape, conclude_kernel_choice})
     cause(study, subject);
   conclude_shared_device(study, *subject.record);
 }

@@ -40,6 +40,7 @@ Job read_job(const Map& params) {
       .precision = format_named(text("precision")),
       .output = format_named(text("output")),
       .threads = static_cast<int>(params.get("threads", 0).integer()),
+      .best_algorithm = text("algorithm") == "best",
       .check = chosen<Check>(params, "check", {"auto", "full", "sample", "none"}),
       .timer = chosen<Clock>(
           params, "timer", {"events", "host-sync", "host-unsynced", "idle-stream", "other-device"}),

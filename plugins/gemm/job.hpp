@@ -41,6 +41,7 @@ struct Job {
   std::optional<Format> precision;
   std::optional<Format> output;
   int threads = 0;
+  bool best_algorithm = false;
   Check check = Check::automatic;
 
   Clock timer = Clock::events;
@@ -58,6 +59,9 @@ struct Job {
   bool is_imported() const { return !result_file.empty() || reported_time_s.has_value(); }
   bool timer_misses_work() const { return timer > Clock::host_sync; }
 };
+
+inline constexpr const char* no_algorithms =
+    "algorithm=best times cuBLASLt's kernels, so the product must run on a real GPU";
 
 // `params` must include what plan derived.
 Job read_job(const Map& params);

@@ -2,7 +2,7 @@
 
 #include "common/device/cpu/cpu_device.hpp"
 #include "common/device/timer.hpp"
-#include "gemm/product.hpp"
+#include "gemm/choice.hpp"
 
 namespace harness::gemm {
 namespace {
@@ -29,8 +29,8 @@ double record_first_call(const Run& run, const Device& device, const Timing& tim
 
 }  // namespace
 
-Tensor measure(const Run& run, const Job& job, const Inputs& inputs, Device& device,
-               double opening_s) {
+Measured measure(const Run& run, const Job& job, const Inputs& inputs, Device& device,
+                 double opening_s) {
   const Format precision = job.precision.value_or(Format::fp32);
   const Format output = job.output.value_or(precision);
   Product on_device(device, inputs, precision, output, &job.problem);
@@ -38,6 +38,8 @@ Tensor measure(const Run& run, const Job& job, const Inputs& inputs, Device& dev
   std::optional<Product> on_host;
   if (job.operands == Placement::host) on_host.emplace(*cpu, inputs, precision, output);
   Product& product = on_host ? *on_host : on_device;
+  const Choice choice = job.best_algorithm ? choose_algorithm(run, job, device, product) : Choice();
+  if (choice.algorithm) product.use(&*choice.algorithm);
 
   const Device::Work work = [&] {
     if (job.operands == Placement::copied)
@@ -63,7 +65,7 @@ Tensor measure(const Run& run, const Job& job, const Inputs& inputs, Device& dev
     run.note(
         "Where the library cannot write the output's type, the result was rounded to it "
         "afterwards, untimed.");
-  return product.result();
+  return {product.result(), choice.algorithm};
 }
 
 }  // namespace harness::gemm

@@ -88,7 +88,7 @@ void check_other_files(const Cell& cell, const Problem& problem) {
 
 void derive_for_observation(const Cell& cell, Map& derived) {
   for (const char* name :
-       {"device", "timer", "warmup", "allocate", "operands", "sustain", "pause"}) {
+       {"device", "algorithm", "timer", "warmup", "allocate", "operands", "sustain", "pause"}) {
     if (!cell.given.contains(name)) derived.set(name, {});
   }
   if (cell.params.contains("result") && !cell.given.contains("precision"))
@@ -119,6 +119,10 @@ void require_possible(const Job& job, Format precision) {
     emulated_recipe(*model, precision, precision);
   if (job.device == "cpu" && job.operands != Placement::device)
     throw Skip("on the CPU, the operands have nowhere else to be");
+  if (!job.best_algorithm) return;
+  if (job.device == "cpu" || emulated_model(job.device) || job.operands == Placement::host)
+    throw Skip(no_algorithms);
+  if (!job.warm_up) throw Skip("after the search for the best algorithm, no call is a first one");
 }
 
 }  // namespace
@@ -146,6 +150,10 @@ Plan plan(const Cell& asked) {
   plan.exclusive = !observed && !emulated_model(job.device);
   const bool on_gpu = !observed && is_real_gpu(job.device);
   plan.seconds = 0.05 + job.sustain_s + job.problem.multiply_adds() * (on_gpu ? 2e-12 : 3e-10);
+  if (job.best_algorithm && !observed) {
+    plan.seconds += 1;
+    plan.deterministic = false;  // times decide which kernel runs
+  }
   plan.memory_bytes = 3 * job.problem.bytes(Format::fp64, Format::fp64);
   const Format precision = job.precision.value_or(Format::fp32);
   if (on_gpu) plan.gpu_memory_bytes = job.problem.bytes(precision, job.output.value_or(precision));

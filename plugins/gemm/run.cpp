@@ -70,6 +70,7 @@ void run_emulated(const Run& run, const Job& job, const Inputs& inputs, Device& 
       job.allocate_each_call || job.sustain_s > 0) {
     throw Skip("this cell is about timing, which needs a real GPU");
   }
+  if (job.best_algorithm) throw Skip(no_algorithms);
   const GpuModel& model = *emulated_model(device.info().name);
   const Recipe recipe = emulated_recipe(model, precision, output);
   run.source(Source::emulated);
@@ -83,17 +84,19 @@ void run_emulated(const Run& run, const Job& job, const Inputs& inputs, Device& 
   give_examined(run, job, inputs, product.result(), {.recipe = recipe});
 }
 
-Origin live_origin(const Job& job, Device& device, Format precision, Format output) {
+Origin live_origin(const Job& job, Device& device, Format precision, Format output,
+                   const GemmAlgorithm* algorithm) {
   Origin origin{.hints = {output, precision, output, {}}};
   if (const std::optional<Architecture> architecture = device.info().architecture)
     origin.hints.architectures = {*architecture};
-  origin.multiply = [&device, &job, precision, output](const Operands& probe) {
+  origin.multiply = [&device, &job, precision, output, algorithm](const Operands& probe) {
     const Tensor b = Tensor::view(DType::fp64, {probe.n(), probe.k()}, probe.b.values.data());
     const bool transpose_b = job.problem.transpose_b;
     Product product(device,
                     {Tensor::view(DType::fp64, {probe.m(), probe.k()}, probe.a.values.data()),
                      transpose_b ? b : transposed(b), transpose_b},
                     precision, output);
+    product.use(algorithm);
     product.call();
     return rows_of(product.result(), first_indices(probe.m()));
   };
@@ -119,10 +122,11 @@ void run_cell(const Run& run) {
   const Inputs inputs = inputs_of(job.problem);
   if (device.info().kind == DeviceInfo::Kind::emulated)
     return run_emulated(run, job, inputs, device, precision, output);
-  const Tensor c = measure(run, job, inputs, device, opening_s);
+  const auto [c, algorithm] = measure(run, job, inputs, device, opening_s);
   const std::shared_ptr<Device> worker =
       job.operands == Placement::host ? cpu_device() : opened.device;
-  give_examined(run, job, inputs, c, live_origin(job, *worker, precision, output));
+  give_examined(run, job, inputs, c,
+                live_origin(job, *worker, precision, output, algorithm ? &*algorithm : nullptr));
 }
 
 }  // namespace harness::gemm

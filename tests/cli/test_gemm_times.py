@@ -132,3 +132,9 @@ class CpuTimes(HarnessTest):
             for mistake in ("timer=idle-stream", "operands=host"):
                 run = self.gemm("size=16", f"device={device}", mistake, code=3)
                 self.assertEqual(run.cells[0]["status"], "skipped")
+
+    def test_only_a_real_gpu_has_algorithms_to_choose_from(self):
+        for device in ("cpu", "emulated:h100"):
+            run = self.gemm("size=16", f"device={device}", "algorithm=default,best")
+            self.assertEqual([cell["status"] for cell in run.cells], ["ok", "skipped"])
+            self.assertIn("real GPU", run.cells[1]["reason"])

@@ -50,6 +50,18 @@ class Gpu(HarnessTest):
             with self.subTest(cause):
                 self.assertTrue(self.cuda(*arguments.split()).found(cause))
 
+    def test_the_best_algorithm_is_judged_and_its_result_is_sound(self):
+        for shape in ("m=64 n=4096 k=14336 precision=bf16", "m=256 n=1001 k=2048", "size=1"):
+            with self.subTest(shape):
+                run = self.gemm("device=cuda", "algorithm=best", "transpose_b=true", *shape.split())
+                (finding,) = (f for f in run.raw["findings"] if f["cause"] == "kernel-choice")
+                choice = run.cells[0]["facts"]["algorithm"]
+                self.assertGreater(choice["candidates"], 0)
+                self.assertFalse(run.found("beyond-rounding"))
+                if finding["verdict"] == "confirmed":
+                    self.assertGreater(finding["evidence"]["gain"], 1)
+                    self.assertIn(f"_tile_{choice['settings']['TILE_ID']}_", finding["fix"])
+
     def test_copies_and_kernels_are_counted(self):
         host, copied = self.cuda("size=512", "operands=host,copied").cells
         self.assertEqual((host["metrics"]["gpu_kernels"], host["metrics"]["copied_bytes"]), (0, 0))

@@ -2,8 +2,10 @@
 #include <doctest/doctest.h>
 
 #include "common/arithmetic/replay/search.hpp"
+#include "common/device/gemm_algorithms.hpp"
 #include "gemm/product.hpp"
 #include "gpu.hpp"
+#include "support/json.hpp"
 
 using namespace harness;
 using namespace harness::gemm;
@@ -35,6 +37,30 @@ TEST_CASE("each precision, layout and epilogue gives bits that a recipe reproduc
            linear);
       CHECK(replay(inputs.at(all), part_of(product.result(), all), {output, precision, output})
                 .match() == 1);
+    }
+  }
+}
+
+TEST_CASE("each of cuBLASLt's candidates gives the default's exact result") {
+  const auto gpu = gpu_or_skip();
+  if (!gpu) return;
+  for (const auto& [precision, n] :
+       {std::pair{Format::fp16, 96}, {Format::fp16, 99}, {Format::fp32, 96}}) {
+    Inputs inputs =
+        make_inputs({.m = 24, .n = n, .k = 1024, .data = "integers", .transpose_b = true});
+    Product product(*gpu, inputs, precision, precision);
+    product.call();
+    const std::vector<double> expected = product.result().values();
+    GemmAlgorithms& algorithms = *gpu->gemm_algorithms();
+    std::vector<GemmAlgorithm> all = algorithms.suggested(product.gemm());
+    REQUIRE(!all.empty());
+    std::ranges::copy(algorithms.variations(product.gemm(), all.front()), std::back_inserter(all));
+    for (const GemmAlgorithm& algorithm : all) {
+      INFO(to_text(algorithm.settings));
+      product.use(&algorithm);
+      product.clear_output();
+      product.call();
+      CHECK((product.result().values() == expected));
     }
   }
 }

@@ -19,6 +19,7 @@ namespace harness::gemm {
 void conclude_allocation(Study& study, const Subject& subject);
 void conclude_first_call(Study& study, const Subject& subject);
 void conclude_input_values(Study& study, const Subject& subject);
+void conclude_kernel_choice(Study& study, const Subject& subject);
 void conclude_not_on_gpu(Study& study, const Subject& subject);
 void conclude_throttling(Study& study, const Subject& subject);
 void conclude_timer_misses_work(Study& study, const Subject& subject);
