@@ -20,7 +20,9 @@ TYPES = {
 }
 
 
-def median_seconds(work: Callable[[], object]) -> float:
+def median_seconds(
+    work: Callable[[], object], pause_s: float = PAUSE_S, count: int = SAMPLES
+) -> float:
     """Cold L2, and a kernel that keeps the stream busy while the work is queued."""
     sweep = torch.empty(
         2 * torch.cuda.get_device_properties(0).L2_cache_size, dtype=torch.uint8, device="cuda"
@@ -28,8 +30,8 @@ def median_seconds(work: Callable[[], object]) -> float:
     start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     work()
     samples: list[float] = []
-    for _ in range(SAMPLES):
-        time.sleep(PAUSE_S)
+    for _ in range(count):
+        time.sleep(pause_s)
         sweep.zero_()
         torch.cuda._sleep(1_000_000)
         start.record()
