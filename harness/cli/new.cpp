@@ -31,6 +31,7 @@ void print_experiment(Plugin& plugin) {
 void write_plugin(const std::string& where, Catalogue& catalogue) {
   const fs::path folder =
       fs::path(where).has_filename() ? fs::path(where) : fs::path(where).parent_path();
+  build_missing_plugins(folder.filename());
   for (const Plugin& plugin : catalogue.plugins()) {
     if (plugin.description().name == folder.filename())
       throw InputError(

@@ -176,6 +176,11 @@ class Attribution(ToyTest):
         self.assertEqual(run.found("asked")[0]["evidence"], {"t": 20})
         self.assertIn("| 2 ms |", (run.folder / "report.md").read_text())
 
+    def test_a_control_that_times_out_fails_only_a_strict_run(self):
+        for flags, code in (((), 0), (("--strict",), 3)):
+            run = self.toy("act=ask-for-a-hang", "--timeout=1s", *flags, code=code)
+            self.assertEqual([control["status"] for control in run.controls], ["timeout"])
+
     def test_a_speed_difference_is_real_only_if_the_baseline_has_not_drifted(self):
         for act, setting, change in (
             ("behave", "seconds=1,1.1", "higher"),

@@ -53,6 +53,22 @@ class Install(HarnessTest):
         self.shell("cmake", "-S", source, "-B", "built", f"-DCMAKE_PREFIX_PATH={prefix}")
         self.shell("cmake", "--build", "built")
 
+    def test_a_build_tree_builds_a_plugin_on_its_first_use_and_no_other(self):
+        built, plugins = BUILD / "lib/harness/plugins", self.scratch / "lib/harness/plugins"
+        plugins.mkdir(parents=True)
+        (self.scratch / "bin").mkdir()
+        self.program = shutil.copy(HARNESS, self.scratch / "bin")
+        # A copy stands in for the compiler.
+        script = (built / "build-missing").read_text().split("exec flock")[0]
+        script += f'for name in $wanted; do cp "{built}/lib$name.so" "$folder"; done'
+        (plugins / "build-missing").write_text(script)
+        (plugins / "build-missing").chmod(0o755)
+
+        self.assertIn("first use: gemm\n", self.gemm("size=8").stderr)
+        self.assertNotIn("first use", self.gemm("size=8").stderr)
+        self.assertEqual([library.name for library in plugins.glob("*.so")], ["libgemm.so"])
+        self.assertIn("rng-repro", self.call("explain", "rng-repo", code=2).stderr)
+
     def test_a_moved_tree_runs_and_plugins_build_against_it(self):
         self.shell("cmake", "--install", BUILD, "--prefix", self.scratch / "first place")
         prefix = (self.scratch / "first place").rename(self.scratch / "second place")

@@ -31,7 +31,7 @@ struct Toy {
                             "",
                             "behave",
                             {"behave", "crash", "throw", "exit", "hang", "chatter", "drift",
-                             "fresh", "ask", "keep", "crash-in-plan", "crash-in-explain"}},
+                             "fresh", "ask", "ask-for-a-hang", "keep", "crash-in-plan", "crash-in-explain"}},
                            {"seen", Type::real, Role::observation}},
             .metrics = {{"y"},
                         {"pid", "", "", Better::neither, true},
@@ -91,6 +91,7 @@ struct Toy {
                             .verdict = differs ? Verdict::confirmed : Verdict::ruled_out,
                             .evidence = {{"file", "toy.py"}, {"line", 7}}});
       }
+      if (act == "ask-for-a-hang") explain.control(record, {{"act", "hang"}});
       if (act != "ask" || record.is_control) continue;
       const Record* control = explain.control(record, {{"factor", "1e1"}});
       if (!control) continue;
