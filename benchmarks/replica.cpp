@@ -19,7 +19,7 @@ namespace {
 constexpr int rounds = 41;
 constexpr double round_s = 0.005;
 
-void compare(Device& device, Timeline& timeline, const mlp::Settings& model) {
+void compare(Device& device, Marks& marks, const mlp::Settings& model) {
   const mlp::Start start = mlp::seeded_start(model);
   mlp::Trainer trainer(device, model, start);
   Replica replica(device, model, start);
@@ -31,7 +31,7 @@ void compare(Device& device, Timeline& timeline, const mlp::Settings& model) {
   };
   const auto plugin_seconds = [&](std::int64_t steps) {
     double sum = 0;
-    for (const StepTimes& step : replica.train(steps, timeline, Detail::whole_steps))
+    for (const StepTimes& step : replica.train(steps, marks, Detail::whole_steps))
       sum += step.step_s();
     return sum / static_cast<double>(steps);
   };
@@ -53,11 +53,11 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape)
   const std::shared_ptr<Device> device = open_device(count > 1 ? arguments[1] : "cpu").device;
   const ThreadCount one_thread(1);
   void* const stream = device->native_stream();
-  const std::unique_ptr<Timeline> timeline =
-      stream ? gpu_backend().timeline(0, stream) : std::make_unique<HostTimeline>();
+  const std::unique_ptr<Marks> marks =
+      stream ? gpu_backend().marks(0, stream) : std::make_unique<HostMarks>();
   fmt::print("one rank's step on {}, medians of {} alternating rounds\n", device->info().name,
              rounds);
-  compare(*device, *timeline, {.widths = {64, 128, 10}, .batch = 256});
-  compare(*device, *timeline, {.widths = {784, 512, 512, 10}, .batch = 100});
-  if (stream) compare(*device, *timeline, {.widths = {2048, 2048, 2048, 10}, .batch = 1024});
+  compare(*device, *marks, {.widths = {64, 128, 10}, .batch = 256});
+  compare(*device, *marks, {.widths = {784, 512, 512, 10}, .batch = 100});
+  if (stream) compare(*device, *marks, {.widths = {2048, 2048, 2048, 10}, .batch = 1024});
 }

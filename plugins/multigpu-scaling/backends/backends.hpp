@@ -3,7 +3,7 @@
 
 #include "harness/sdk/value.hpp"
 #include "multigpu-scaling/ranks/communicator.hpp"
-#include "multigpu-scaling/ranks/timeline.hpp"
+#include "multigpu-scaling/ranks/marks.hpp"
 
 namespace harness::scaling {
 
@@ -18,7 +18,7 @@ struct GpuBackend {
   // The same in every process, whatever CUDA_VISIBLE_DEVICES says.
   std::string (*identity)(int gpu);
   bool (*can_access_peer)(int gpu, int peer);
-  std::unique_ptr<Timeline> (*timeline)(int gpu, void* stream);
+  std::unique_ptr<Marks> (*marks)(int gpu, void* stream);
 };
 
 struct NcclBackend {

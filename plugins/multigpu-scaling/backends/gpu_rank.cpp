@@ -12,20 +12,20 @@ namespace {
 using cuda::check;
 
 // Events in a ring, so that a long run needs no more of them than a short one.
-class EventTimeline : public Timeline {
+class EventMarks : public Marks {
  public:
-  explicit EventTimeline(cudaStream_t stream) : stream_(stream) {
+  explicit EventMarks(cudaStream_t stream) : stream_(stream) {
     for (cuda::Owned<cudaEvent_t>& event : ring_) event = cuda::make_event();
   }
 
   void mark() override {
-    if (marks_ - gaps_.size() == ring_.size()) read_gap();
-    check(cudaEventRecord(event(marks_++), stream_), "recording an event");
+    if (count_ - gaps_.size() == ring_.size()) read_gap();
+    check(cudaEventRecord(event(count_++), stream_), "recording an event");
   }
 
   std::vector<double> take_gaps() override {
-    while (gaps_.size() + 1 < marks_) read_gap();
-    marks_ = 0;
+    while (gaps_.size() + 1 < count_) read_gap();
+    count_ = 0;
     return std::exchange(gaps_, {});
   }
 
@@ -43,7 +43,7 @@ class EventTimeline : public Timeline {
 
   cudaStream_t stream_;
   std::array<cuda::Owned<cudaEvent_t>, 2048> ring_;
-  std::size_t marks_ = 0;
+  std::size_t count_ = 0;
   std::vector<double> gaps_;
 };
 
@@ -62,15 +62,15 @@ bool can_access_peer(int gpu, int peer) {
   return can != 0;
 }
 
-std::unique_ptr<Timeline> timeline(int gpu, void* stream) {
+std::unique_ptr<Marks> marks(int gpu, void* stream) {
   check(cudaSetDevice(gpu), "cudaSetDevice");
-  return std::make_unique<EventTimeline>(static_cast<cudaStream_t>(stream));
+  return std::make_unique<EventMarks>(static_cast<cudaStream_t>(stream));
 }
 
 }  // namespace
 
 const GpuBackend* harness_gpu_rank_backend() {
-  static const GpuBackend backend{identity, can_access_peer, timeline};
+  static const GpuBackend backend{identity, can_access_peer, marks};
   return &backend;
 }
 

@@ -114,9 +114,9 @@ void Team::connect_gpus(bool on_one_machine) {
   nccl_ = nccl_backend().connect(*group_, *gpu_, device_->native_stream());
 }
 
-std::unique_ptr<Timeline> Team::timeline() const {
-  return on_gpu() ? gpu_backend().timeline(*gpu_, device_->native_stream())
-                  : std::make_unique<HostTimeline>();
+std::unique_ptr<Marks> Team::marks() const {
+  return on_gpu() ? gpu_backend().marks(*gpu_, device_->native_stream())
+                  : std::make_unique<HostMarks>();
 }
 
 double Team::age_s() const { return now_s() - born_s_; }

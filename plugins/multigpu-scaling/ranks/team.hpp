@@ -5,7 +5,7 @@
 #include "harness/sdk/context.hpp"
 #include "multigpu-scaling/job.hpp"
 #include "multigpu-scaling/ranks/communicator.hpp"
-#include "multigpu-scaling/ranks/timeline.hpp"
+#include "multigpu-scaling/ranks/marks.hpp"
 
 namespace harness::scaling {
 
@@ -20,7 +20,7 @@ class Team {
   bool on_gpu() const { return gpu_.has_value(); }
   // MPI on the CPU, and NCCL on GPUs.
   Communicator& communicator() const { return nccl_ ? *nccl_ : *group_; }
-  std::unique_ptr<Timeline> timeline() const;
+  std::unique_ptr<Marks> marks() const;
 
   // Since this began, with what opening the device cost even if an earlier cell paid it.
   double age_s() const;

@@ -35,13 +35,13 @@ mlp::Start with_rows_repeated(const mlp::Start& start, std::int64_t rows) {
   return {start.parameters, repeated(start.x), repeated(start.labels)};
 }
 
-ComputeTime time_batch(const Team& team, Timeline& timeline, const mlp::Settings& model,
+ComputeTime time_batch(const Team& team, Marks& marks, const mlp::Settings& model,
                        const mlp::Start& start, std::int64_t batch) {
   Replica replica(team.device(), model, with_rows_repeated(start, batch));
-  const double rough_s = replica.train(2, timeline, Detail::parts).back().step_s();
+  const double rough_s = replica.train(2, marks, Detail::parts).back().step_s();
   const double count = (batch == model.batch ? own_time_s : ladder_time_s) / rough_s;
   const std::vector<StepTimes> steps =
-      replica.train(std::llround(std::clamp(count, 3.0, 1000.0)), timeline, Detail::parts);
+      replica.train(std::llround(std::clamp(count, 3.0, 1000.0)), marks, Detail::parts);
   const auto median_of = [&](double StepTimes::* part) {
     std::vector<double> seconds;
     for (const StepTimes& step : steps) seconds.push_back(step.*part);
@@ -56,18 +56,18 @@ ComputeTime time_batch(const Team& team, Timeline& timeline, const mlp::Settings
 std::vector<ComputeTime> time_batches(const Team& team, const mlp::Settings& model) {
   if (!team.on_gpu()) require_cpu_can_train(model);
   const mlp::Start start = mlp::seeded_start(model);
-  const std::unique_ptr<Timeline> timeline = team.timeline();
+  const std::unique_ptr<Marks> marks = team.marks();
   const std::int64_t row =
       std::accumulate(model.widths.begin(), model.widths.end(), std::int64_t{});
   std::vector<ComputeTime> times;
   for (std::int64_t batch = 1; batch < model.batch || batch * row <= most_activations; batch *= 2) {
     if (batch == model.batch) continue;
-    times.push_back(time_batch(team, *timeline, model, start, batch));
+    times.push_back(time_batch(team, *marks, model, start, batch));
     const double step_s = times.back().step_s();
     if (batch > model.batch && step_s >= std::max(saturated_step_s, 4 * times.front().step_s()))
       break;
   }
-  times.push_back(time_batch(team, *timeline, model, start, model.batch));
+  times.push_back(time_batch(team, *marks, model, start, model.batch));
   return times;
 }
 

@@ -89,13 +89,13 @@ Tensor Replica::gradient() {
   return mlp::download(*device_, trainer_.gradients());
 }
 
-std::vector<StepTimes> Replica::train(std::int64_t steps, Timeline& timeline, Detail detail) {
+std::vector<StepTimes> Replica::train(std::int64_t steps, Marks& marks, Detail detail) {
   const bool loads = model_.input != mlp::Input::resident;
   const bool in_parts = detail == Detail::parts;
   const auto mark_if = [&](bool wanted) {
-    if (wanted) timeline.mark();
+    if (wanted) marks.mark();
   };
-  timeline.mark();
+  marks.mark();
   for (std::int64_t step = 0; step < steps; ++step) {
     trainer_.load_input();
     mark_if(loads);
@@ -110,10 +110,10 @@ std::vector<StepTimes> Replica::train(std::int64_t steps, Timeline& timeline, De
     finish_exchange();
     mark_if(in_parts && exchange_.communicator);
     trainer_.update();
-    timeline.mark();
+    marks.mark();
   }
 
-  const std::vector<double> gaps = timeline.take_gaps();
+  const std::vector<double> gaps = marks.take_gaps();
   auto next = gaps.begin();
   const auto gap_if = [&](bool marked) { return marked ? *next++ : 0.0; };
   std::vector<StepTimes> times;

@@ -5,7 +5,7 @@
 #include "multigpu-scaling/model/shards.hpp"
 #include "multigpu-scaling/model/step_split.hpp"
 #include "multigpu-scaling/ranks/communicator.hpp"
-#include "multigpu-scaling/ranks/timeline.hpp"
+#include "multigpu-scaling/ranks/marks.hpp"
 
 namespace harness::scaling {
 
@@ -36,7 +36,7 @@ class Replica {
   // The summed gradient at the present weights, which stay as they are.
   Tensor gradient();
   // With whole steps, all but the input's time counts as the update's.
-  std::vector<StepTimes> train(std::int64_t steps, Timeline& timeline, Detail detail);
+  std::vector<StepTimes> train(std::int64_t steps, Marks& marks, Detail detail);
   std::vector<double> losses() const { return trainer_.losses(); }
 
  private:

@@ -121,12 +121,11 @@ void run_training(const Run& run, const Job& job) {
   run.metric("start_up_s", group.largest({team.age_s()}).front());
   if (job.exchange) run.metric("gradient_error", gradient_error(team, job, model, start, gradient));
 
-  const std::unique_ptr<Timeline> timeline = team.timeline();
+  const std::unique_ptr<Marks> marks = team.marks();
   std::vector<StepTimes> steps;
   const bool devices_were_own = team.has_devices_to_itself([&] {
     group.barrier();
-    steps =
-        replica.train(job.steps, *timeline, job.ranks > 1 ? Detail::parts : Detail::whole_steps);
+    steps = replica.train(job.steps, *marks, job.ranks > 1 ? Detail::parts : Detail::whole_steps);
   });
   record_steps(run, job, split_steps(group.gather_values(steps)), devices_were_own);
   run.series("loss", global_losses(group, job, shard, replica.losses()));

@@ -8,12 +8,12 @@
 
 namespace harness::scaling {
 
-class Timeline {
+class Marks {
  public:
-  Timeline() = default;
-  Timeline(const Timeline&) = delete;
-  Timeline& operator=(const Timeline&) = delete;
-  virtual ~Timeline() = default;
+  Marks() = default;
+  Marks(const Marks&) = delete;
+  Marks& operator=(const Marks&) = delete;
+  virtual ~Marks() = default;
 
   // Notes when the device gets to this point of its work.
   virtual void mark() = 0;
@@ -22,7 +22,7 @@ class Timeline {
 };
 
 // For work that is done when its call returns.
-class HostTimeline : public Timeline {
+class HostMarks : public Marks {
  public:
   void mark() override { moments_.push_back(now_s()); }
   std::vector<double> take_gaps() override {
