@@ -9,6 +9,7 @@
 #include "multigpu-scaling/model/shards.hpp"
 #include "multigpu-scaling/model/step_split.hpp"
 #include "multigpu-scaling/workloads/collective.hpp"
+#include "multigpu-scaling/workloads/replica.hpp"
 
 namespace harness::scaling::scaling_model_tests {
 
@@ -61,6 +62,10 @@ TEST_CASE("buckets fill from the last layer") {
   CHECK((buckets[1].bytes == 50 && buckets[2].bytes == 10));
   CHECK(buckets_of(layers, 1000).size() == 1);
   CHECK(buckets_of(layers, 1).size() == 4);
+}
+
+TEST_CASE("a bucket counts the gradients, and not the gaps between their arrays") {
+  CHECK(gradient_buckets({.widths = {2, 2}}, 1 << 20).front().bytes == (2 * 2 + 2) * 4);
 }
 
 TEST_CASE("waiting is told from communication by who came last") {

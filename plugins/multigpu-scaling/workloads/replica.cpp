@@ -39,8 +39,8 @@ void require_cpu_can_train(const mlp::Settings& model) {
 
 std::vector<Bucket> gradient_buckets(const mlp::Settings& model, std::int64_t limit) {
   std::vector<std::int64_t> layer_bytes;
-  for (const mlp::LayerRange& range : mlp::layer_ranges(model))
-    layer_bytes.push_back((range.end - range.weight) * element_bytes(model.precision.master));
+  for (std::size_t layer = 0; layer < model.layers(); ++layer)
+    layer_bytes.push_back(model.layer_size(layer) * element_bytes(model.precision.master));
   return buckets_of(layer_bytes, limit);
 }
 
