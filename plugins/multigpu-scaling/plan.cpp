@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/sdk/errors.hpp"
+#include "common/blame.hpp"
+#include "common/parameters.hpp"
 #include "multigpu-scaling/backends/backends.hpp"
 #include "multigpu-scaling/logs/nccl_tests.hpp"
 #include "multigpu-scaling/model/projection.hpp"
 #include "multigpu-scaling/topology/topology.hpp"
 #include "multigpu-scaling/workloads/collective.hpp"
 #include "multigpu-scaling/workloads/replica.hpp"
-#include "support/input_error.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
 
@@ -27,10 +27,8 @@ constexpr int most_ranks_on_a_machine = 16;  // for the memory estimate; more ar
 
 class Resolver {
  public:
-  explicit Resolver(const Cell& cell) : given_(&cell.given), params_(cell.params) {
-    for (const auto& [name, value] : mlp::derived_defaults(cell))
-      value.is_none() ? params_.erase(name) : params_.set(name, value);
-  }
+  explicit Resolver(const Cell& cell)
+      : given_(&cell.given), params_(with_derived(cell.params, mlp::derived_defaults(cell))) {}
 
   Map resolve() {
     // With its ranks and its scaling, a reported time is that of a run on those ranks.
@@ -111,13 +109,10 @@ class Resolver {
   void logged() {
     drop_defaults({"collective", "widths", "precision"});
     const int ranks = has_any({"ranks", "gpus"}) ? read_job(params_).ranks : 0;
-    try {
-      params_.set("ranks", read_nccl_tests(params_.at("log").text(),
-                                           params_.get("collective", "").text(), ranks)
-                               .ranks);
-    } catch (const InputError& error) {
-      throw Invalid("log", error.what());
-    }
+    const LoggedSweep log = blaming("log", [&] {
+      return read_nccl_tests(params_.at("log").text(), params_.get("collective", "").text(), ranks);
+    });
+    params_.set("ranks", log.ranks);
   }
 
   void projection() {
@@ -151,15 +146,11 @@ void check_gpus(const Job& job) {
   if (!job.share_gpu && std::set(job.gpus.begin(), job.gpus.end()).size() < job.gpus.size())
     throw Invalid("gpus", "'gpus' names a GPU twice; share_gpu=true lets ranks take turns on one");
   if (job.topology_file.empty()) return;
-  try {
-    const Topology topology = read_topology(job.topology_file);
-    for (const int gpu : job.gpus) {
-      if (topology.position_of(gpu)) continue;
-      throw Invalid("gpus", fmt::format("{} has no GPU{}: it lists {}", job.topology_file, gpu,
-                                        counted(std::ssize(topology.gpus()), "GPU")));
-    }
-  } catch (const InputError& error) {
-    throw Invalid("topology", error.what());
+  const Topology topology = blaming("topology", [&] { return read_topology(job.topology_file); });
+  for (const int gpu : job.gpus) {
+    if (topology.position_of(gpu)) continue;
+    throw Invalid("gpus", fmt::format("{} has no GPU{}: it lists {}", job.topology_file, gpu,
+                                      counted(std::ssize(topology.gpus()), "GPU")));
   }
 }
 

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "common/blame.hpp"
 #include "common/device/devices.hpp"
 #include "rng-repro/search.hpp"
-#include "support/input_error.hpp"
 #include "support/numbers.hpp"
 #include "tensor/tensor_file.hpp"
 
@@ -79,12 +79,8 @@ std::vector<const GpuModel*> models_with(Index threads) {
 
 Plan plan_identification(const Map& params) {
   const std::string& path = params.at("values").text();
-  Index count = 0;
-  try {
-    count = static_cast<Index>(byte_count(inspect_tensor(path).shape, 1).value_or(0));
-  } catch (const InputError& error) {
-    throw Invalid("values", error.what());
-  }
+  const Shape shape = blaming("values", [&] { return inspect_tensor(path).shape; });
+  const auto count = static_cast<Index>(byte_count(shape, 1).value_or(0));
   if (count == 0) throw Invalid("values", path + " has no values");
   if (const Draw call = request_of(params).call; params.contains("n") && call.n < count)
     throw Invalid("n", fmt::format("{} has {} values, which is more than n", path, grouped(count)));

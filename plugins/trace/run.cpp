@@ -1,12 +1,11 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <functional>
 
+#include "common/blame.hpp"
 #include "common/timeline/readers/readers.hpp"
 #include "common/timeline/split/accountant.hpp"
 #include "support/files.hpp"
-#include "support/input_error.hpp"
 #include "trace/trace.hpp"
 
 namespace harness::trace {
@@ -42,19 +41,10 @@ Account account_of(const std::vector<std::string>& files) {
   return std::move(accountant).finish();
 }
 
-template <class Result>
-Result blaming_the_file(const std::function<Result()>& read) {
-  try {
-    return read();
-  } catch (const InputError& error) {
-    throw Invalid("file", error.what());
-  }
-}
-
 }  // namespace
 
 Plan plan(const Cell& cell) {
-  return blaming_the_file<Plan>([&] {
+  return blaming("file", [&] {
     const std::vector<std::string> files = trace_files(cell.params.at("file").text());
     std::uint64_t bytes = 0;
     for (const std::string& file : files) {
@@ -69,7 +59,7 @@ Plan plan(const Cell& cell) {
 void run(const Run& run) {
   run.source(Source::imported);
   const auto account =
-      blaming_the_file<Account>([&] { return account_of(trace_files(run.param("file").text())); });
+      blaming("file", [&] { return account_of(trace_files(run.param("file").text())); });
   run.metric("gpu_kernels", account.kernels);
   run.metric("gpu_busy_s", account.busy_s);
   run.metric("communication_s", account.collectives_s);

@@ -4,8 +4,7 @@
 
 #include <cstring>
 
-#include "harness/sdk/errors.hpp"
-#include "support/input_error.hpp"
+#include "common/blame.hpp"
 #include "support/json.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
@@ -15,15 +14,6 @@ namespace harness::mlp {
 namespace {
 
 constexpr std::size_t most_unordered_layers = 8;
-
-template <class Read>
-auto reading(const char* parameter, Read read) {
-  try {
-    return read();
-  } catch (const InputError& error) {
-    throw Invalid(parameter, error.what());
-  }
-}
 
 struct Layer {
   const TensorEntry* weight;
@@ -118,7 +108,7 @@ class StateDict {
 };
 
 Tensor read_labels(const std::string& path, Index batch, std::optional<Index> classes) {
-  const std::vector<double> values = reading("y", [&] { return read_tensor(path).values(); });
+  const std::vector<double> values = blaming("y", [&] { return read_tensor(path).values(); });
   if (std::ssize(values) != batch)
     throw Invalid("y", fmt::format("{} has {} labels, and the batch has {} samples", path,
                                    grouped(std::ssize(values)), grouped(batch)));
@@ -162,21 +152,21 @@ Map derive_from_files(const Cell& cell) {
   const bool widths_fixed = params.contains("weights") || cell.given.contains("widths");
   const auto settle = [&](const char* name, const std::function<bool(const Shape&)>& fits) {
     const std::string& given = params.at(name).text();
-    std::string file = reading(name, [&] { return settled_address(given, fits); });
+    std::string file = blaming(name, [&] { return settled_address(given, fits); });
     if (file != given) derived.set(name, file);
     return file;
   };
   if (const Value* path = params.find("weights")) {
     if (params.get("init", "cpu") != Value("cpu"))
       throw Invalid("init", "with 'weights', no starting weights are drawn");
-    widths = reading("weights", [&] { return StateDict(path->text()).widths(); });
+    widths = blaming("weights", [&] { return StateDict(path->text()).widths(); });
     agree(cell, "widths", widths, "weights", derived);
   }
   if (const Value* path = params.find("x")) {
     const std::string file = settle("x", [&](const Shape& s) {
       return !widths_fixed || (!s.empty() && s.back() == widths[0]);
     });
-    const Shape shape = reading("x", [&] { return inspect_tensor(file).shape; });
+    const Shape shape = blaming("x", [&] { return inspect_tensor(file).shape; });
     const auto size = static_cast<Index>(byte_count(shape, 1).value_or(0));
     if (size == 0) throw Invalid("x", path->text() + " has no values");
     batch = shape.size() < 2 ? 1 : shape[0];
@@ -210,7 +200,7 @@ Start start_from(const Run& run, const Settings& settings) {
                            listed(file.names())));
   }
   if (const Value* path = params.find("x")) {
-    start.x = reading("x", [&] { return read_tensor(path->text()); }).reshaped(start.x.shape());
+    start.x = blaming("x", [&] { return read_tensor(path->text()); }).reshaped(start.x.shape());
     start.labels = labels_of(start.x, classes);
     scale_values(start.x, settings.input_scale);
   }
