@@ -4,8 +4,7 @@
 #include "common/mlp/files.hpp"
 #include "common/mlp/memory.hpp"
 #include "common/parameters.hpp"
-#include "support/parse.hpp"
-#include "support/text.hpp"
+#include "support/scalars.hpp"
 
 namespace harness::mixed {
 namespace {
@@ -14,12 +13,11 @@ constexpr double first_dynamic_scale = 65536;  // as GradScaler's
 constexpr Index timed_steps = 15;
 
 void read_loss_scale(const std::string& given, mlp::Settings& model) {
-  std::string text = lower_case(trimmed(given));
+  const std::string text = plain_word(given);
   if (text == "none") return;
   model.dynamic_scale = text == "dynamic";
-  std::erase(text, '_');
-  model.loss_scale = model.dynamic_scale ? first_dynamic_scale : parsed<double>(text).value_or(0);
-  if (model.loss_scale > 0 && std::isfinite(model.loss_scale)) return;
+  model.loss_scale = model.dynamic_scale ? first_dynamic_scale : parse_real(text).value_or(0);
+  if (model.loss_scale > 0) return;
   throw Invalid("loss_scale",
                 "'" + given + "' is no loss scale. Give none, dynamic or a positive number");
 }

@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "common/device/devices.hpp"
 #include "common/fixes.hpp"
 #include "harness/sdk/errors.hpp"
+#include "support/scalars.hpp"
 #include "support/text.hpp"
 
 namespace harness::streams {
@@ -31,13 +30,10 @@ std::optional<Format> type_named(const std::string& name) {
   return short_name.starts_with("fp") ? format_named(short_name) : std::nullopt;
 }
 
-std::optional<Index> size_named(std::string word) {
-  std::erase(word, '_');
-  double size = -1;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), size);
-  const bool whole = end == word.data() + word.size() && size == std::floor(size);
-  if (error != std::errc() || !whole || size < 0 || size > most_values) return std::nullopt;
-  return static_cast<Index>(size);
+std::optional<Index> size_named(const std::string& word) {
+  const std::optional<Value> size = parse_integer(word);
+  if (!size || size->number() < 0 || size->number() > most_values) return std::nullopt;
+  return size->integer();
 }
 
 // A size, with an op and a type in any order where they differ from the cell's own.

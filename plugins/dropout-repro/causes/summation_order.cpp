@@ -1,4 +1,5 @@
 #include "dropout-repro/causes/causes.hpp"
+#include "tensor/assert_close.hpp"
 
 namespace harness::dropout {
 
@@ -50,10 +51,9 @@ Conclusion summation_order(Study& study, const TrainingPair& left, bool is_as_gi
                               "fp64 closes the gap, so it is rounding, but the two were not seen "
                               "to part at a sum.");
   found.headline = fmt::format("With rounding alone, the losses differ by up to {}.", rounded(gap));
-  found.fix = fmt::format(
-      "Neither side is wrong. Compare with a tolerance:\n"
-      "    torch.testing.assert_close(a.cpu(), b.cpu(), rtol=0, atol={})",
-      rounded(4 * gap, 1));
+  constexpr double room_for_other_seeds = 3;
+  found.fix = "Neither side is wrong. Compare with a tolerance:\n" +
+              assert_close_line(0, atol_for(room_for_other_seeds * gap), {.devices = true});
   return found;
 }
 
