@@ -1,13 +1,10 @@
 #include "results/codec.hpp"
 
-#include "harness/sdk/fields.hpp"
 #include "results/names.hpp"
+#include "support/described.hpp"
 #include "support/json.hpp"
 
 namespace harness {
-namespace {
-
-// Each struct lists its fields once, for both directions. `sparse` ones are left out when empty.
 
 void describe(auto& io, Parameter& p) {
   io.field("name", p.name);
@@ -208,25 +205,7 @@ void describe(auto& io, Results& r) {
   io.field("experiments", r.experiments);
 }
 
-template <class T, template <class...> class Template>
-constexpr bool is_a = false;
-template <template <class...> class Template, class... Arguments>
-constexpr bool is_a<Template<Arguments...>, Template> = true;
-
-template <class T>
-void read(const Value& value, T& item);
-
-struct Writer {
-  Map map;
-
-  void field(const char* name, const auto& item) { map.append(name, to_value(item)); }
-  void derived(const char* name, const auto& item) { field(name, item); }
-  template <class T>
-  void sparse(const char* name, const T& item) {
-    Value value = to_value(item);
-    if (value != to_value(T{})) map.append(name, std::move(value));
-  }
-};
+namespace {
 
 // Gives JSON with a line for each field, and for each item of a list of structs.
 struct Streamer {
@@ -244,7 +223,7 @@ struct Streamer {
   template <class T>
   void field(const char* name, const T& item) {
     file->write(std::exchange(separator, ",") + margin + '"' + name + "\": ");
-    if constexpr (is_a<T, std::vector>) {
+    if constexpr (described::is_a<T, std::vector>) {
       file->write("[");
       for (const auto& element : item) {
         file->write((&element == item.data() ? "" : ",") + margin + " ");
@@ -266,77 +245,17 @@ struct Streamer {
   }
 };
 
-struct Reader {
-  const Map* map;
-
-  void field(const char* name, auto& item) const {
-    const Value& value = map->at(name);
-    try {
-      read(value, item);
-    } catch (const std::logic_error& error) {
-      throw std::invalid_argument(std::string(name) + ": " + error.what());
-    }
-  }
-  void derived(const char*, const auto&) const {}
-  void sparse(const char* name, auto& item) const {
-    if (map->contains(name)) field(name, item);
-  }
-};
-
-template <class T>
-void read(const Value& value, T& item) {
-  if constexpr (NamedEnum<T>) {
-    item = enum_named<T>(value.text());
-  } else if constexpr (is_a<T, std::optional>) {
-    read(value, item.emplace(typename T::value_type{}));
-  } else if constexpr (is_a<T, std::vector>) {
-    for (const Value& element : value.list()) read(element, item.emplace_back());
-  } else if constexpr (std::is_same_v<T, Value>) {
-    item = value;
-  } else if constexpr (std::is_same_v<T, Map>) {
-    item = value.map();
-  } else if constexpr (std::is_same_v<T, std::string>) {
-    item = value.text();
-  } else if constexpr (std::is_same_v<T, bool>) {
-    item = value.flag();
-  } else if constexpr (std::is_integral_v<T>) {
-    item = static_cast<T>(value.integer());
-  } else if constexpr (std::is_same_v<T, double> || is_a<T, NamedList>) {
-    fields::unpack(value, item);
-  } else {
-    Reader reader{&value.map()};
-    describe(reader, item);
-  }
-}
-
 }  // namespace
 
 template <class T>
 Value to_value(const T& item) {
-  if constexpr (NamedEnum<T>) {
-    return name_of(item);
-  } else if constexpr (is_a<T, std::optional>) {
-    return item ? to_value(*item) : Value();
-  } else if constexpr (is_a<T, std::vector>) {
-    List list;
-    list.reserve(item.size());
-    for (const auto& element : item) list.push_back(to_value(element));
-    return list;
-  } else if constexpr (std::is_convertible_v<T, Value>) {
-    return item;
-  } else if constexpr (is_a<T, NamedList>) {
-    return fields::pack(item);
-  } else {
-    Writer writer;
-    describe(writer, const_cast<T&>(item));  // a Writer only reads
-    return std::move(writer.map);
-  }
+  return described::write(item);
 }
 
 template <class T>
 T from_value(const Value& value) {
   T item;
-  read(value, item);
+  described::read(value, item);
   return item;
 }
 

@@ -6,12 +6,11 @@
 
 namespace harness {
 
-// Defined for Description, Cell, Plan, CellResult, std::vector<CellResult>, Explanation and
-// Results.
+// Defined for the structs that the end of codec.cpp lists.
 template <class T>
 Value to_value(const T& item);
 
-// Unknown keys are ignored, so that older readers take newer files. Throws std::logic_error.
+// Throws std::logic_error.
 template <class T>
 T from_value(const Value& value);
 

@@ -44,12 +44,4 @@ std::string name_of(Enum value) {
   return names_of(value).at(static_cast<std::size_t>(value));
 }
 
-template <NamedEnum Enum>
-Enum enum_named(const std::string& name) {
-  const auto names = names_of(Enum{});
-  const auto found = std::find(names.begin(), names.end(), name);
-  if (found == names.end()) throw std::invalid_argument("'" + name + "' is not a known name");
-  return static_cast<Enum>(found - names.begin());
-}
-
 }  // namespace harness
