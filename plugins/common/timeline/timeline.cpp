@@ -15,12 +15,30 @@ bool has_start(std::string_view name, std::initializer_list<std::string_view> st
   return std::ranges::any_of(starts, [&](auto start) { return name.starts_with(start); });
 }
 
+std::string_view without_step_number(std::string_view name) {
+  return name.substr(0, name.find_last_not_of("0123456789 _#:=-") + 1);
+}
+
 // "step", "Iteration 12", "train_step_3": how people mark steps for Nsight Systems.
 bool is_step_label(std::string_view name) {
-  name = name.substr(0, name.find_last_not_of("0123456789 _#:=-") + 1);
   constexpr std::array labels{"step",  "Step",  "iter",       "iteration",  "Iteration",
                               "batch", "Batch", "train_step", "train step", "training_step"};
-  return std::ranges::find(labels, name) != labels.end();
+  return std::ranges::find(labels, without_step_number(name)) != labels.end();
+}
+
+Span::Kind kind_of_span(std::string_view name) {
+  using enum Span::Kind;
+  if (name.starts_with("aten::")) return op;
+  if (name.starts_with("ProfilerStep") || is_step_label(name)) return step;
+  if (name.starts_with("Optimizer.step#")) return optimizer;
+  if (has_start(name, {"enumerate(DataLoader)", "enumerate(DataPipe)"})) return loader;
+  if (has_start(name, {"gloo:", "mpi:", "ucc:"})) return collective;
+  if (name.ends_with("(dynamo_timed)") ||
+      has_start(name, {"Lazy Function Loading", "Runtime Triggered Module Loading"}))
+    return compiling;
+  if (has_start(name, {"Activity Buffer Request", "Buffer Flush", "Instrumentation"}))
+    return tracer;
+  return label;
 }
 
 }  // namespace
@@ -41,21 +59,6 @@ Call::Kind kind_of_call(std::string_view name) {
   const bool allocates = has_part(name, {"Malloc", "Alloc", "Free", "HostRegister", "MemMap",
                                          "MemUnmap", "MemCreate", "MemRelease"});
   return allocates ? allocation : other;
-}
-
-Span::Kind kind_of_span(std::string_view name) {
-  using enum Span::Kind;
-  if (name.starts_with("aten::")) return op;
-  if (name.starts_with("ProfilerStep") || is_step_label(name)) return step;
-  if (name.starts_with("Optimizer.step#")) return optimizer;
-  if (has_start(name, {"enumerate(DataLoader)", "enumerate(DataPipe)"})) return loader;
-  if (has_start(name, {"gloo:", "mpi:", "ucc:"})) return collective;
-  if (name.ends_with("(dynamo_timed)") ||
-      has_start(name, {"Lazy Function Loading", "Runtime Triggered Module Loading"}))
-    return compiling;
-  if (has_start(name, {"Activity Buffer Request", "Buffer Flush", "Instrumentation"}))
-    return tracer;
-  return label;
 }
 
 void Process::add_work(Work one, std::string_view name) {
@@ -91,8 +94,7 @@ void Process::add_call(Call call, std::string_view name) {
 void Process::add_span(Span span, std::string_view name) {
   if (span.kind == Span::Kind::label) span.kind = kind_of_span(name);
   if (!span.is_sane() || span.kind == Span::Kind::label) return;
-  if (span.kind == Span::Kind::step)
-    name = name.substr(0, name.find_last_not_of("0123456789 _#:=-") + 1);
+  if (span.kind == Span::Kind::step) name = without_step_number(name);
   span.name = names.add(name);
   spans.push_back(span);
 }

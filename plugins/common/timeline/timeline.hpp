@@ -130,6 +130,5 @@ struct Process {
 };
 
 Call::Kind kind_of_call(std::string_view name);
-Span::Kind kind_of_span(std::string_view name);
 
 }  // namespace harness::timeline

@@ -25,7 +25,7 @@ struct Case {
   std::string step() const;  // "a step", or "the run"
   std::string share() const { return share_of(seconds()); }
   std::string share_of(double amount) const;  // "80% of a step on rank 1"
-  std::string amount() const;                 // "30 ms of a 38 ms step"
+  std::string amount() const;                 // "30 ms of a step's 38 ms"
   std::string at() const;                     // " at train.py:12", or nothing
 };
 
