@@ -97,7 +97,7 @@ Results parse_results(std::istream& stream) {
 
 bool is_unfinished(const fs::path& run) {
   std::error_code ignored;
-  return fs::exists(run / "journal.jsonl", ignored) &&
+  return fs::exists(run / journal_file_name, ignored) &&
          !fs::exists(run / results_file_name, ignored);
 }
 

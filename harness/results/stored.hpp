@@ -9,6 +9,7 @@
 namespace harness {
 
 inline constexpr const char* results_file_name = "results.json";
+inline constexpr const char* journal_file_name = "journal.jsonl";
 
 // `run` is a run folder, or a results file itself. Throws InputError.
 std::filesystem::path results_file_of(const std::filesystem::path& run);

@@ -57,6 +57,18 @@ class Resume(UnrulyTest):
             self.assertEqual(self.resume(file, "--keep-tensors").started, lost)
             self.assertEqual(self.resume(file, "--keep-tensors").started, [])
 
+    def test_a_line_that_names_a_file_outside_its_folder_is_damaged(self):
+        file, journal = self.file({"matrix": {"i": [0]}}), self.out / "journal.jsonl"
+        ids = self.resume(file, "--keep-tensors").started
+        heading, line = journal.read_text().splitlines()[:2]
+        for name, lost in (("files/log", []), ("log", ids), ("files/../log", ids)):
+            (self.out / "files").mkdir(exist_ok=True)
+            (self.out / name).touch()
+            edited = json.loads(line)
+            edited["cell"]["files"] = {"log": {"file": name, "lasting": True}}
+            journal.write_text(f"{heading}\n{json.dumps(edited)}\n")
+            self.assertEqual(self.resume(file, "--keep-tensors").started, lost)
+
     def test_a_tensor_that_is_cut_short_is_made_again(self):
         file = self.file(COMPARED)
         cell = self.resume(file, "--keep-tensors").cells[0]

@@ -74,7 +74,7 @@ class Replies {
     return replies_.size() >= ranks_ && severity(most_severe()->second) == 0;
   }
 
-  // `quoted_output` are the launcher's, which passes on all the ranks' output.
+  // `quoted_output` is the launcher's, which passes on all the ranks' output.
   Map outcome(const std::string& quoted_output) const {
     auto [rank, reply] = *most_severe();
     if (const Value* death = reply.find("death"))

@@ -19,16 +19,18 @@ std::string line_of(std::size_t section, const std::string& key, Map content) {
 }
 
 // The file is the user's, so it must not be able to name one outside the run's folder.
-void check_tensor_files(const CellResult& cell) {
-  for (const auto& [name, tensor] : cell.tensors) {
-    if (!tensor.file.starts_with("tensors/") || std::ranges::count(tensor.file, '/') != 1)
-      throw std::invalid_argument("a tensor is not in tensors/");
-  }
+void check_files(const CellResult& cell) {
+  const auto require_in = [](std::string_view folder, const std::string& file) {
+    if (!file.starts_with(folder) || std::ranges::count(file, '/') != 1)
+      throw std::invalid_argument("a file is not in its folder");
+  };
+  for (const auto& [name, tensor] : cell.tensors) require_in("tensors/", tensor.file);
+  for (const auto& [name, kept] : cell.files) require_in("files/", kept.file);
 }
 
 CellResult read_cell(const Map& line) {
   auto cell = from_value<CellResult>(line.at("cell"));
-  check_tensor_files(cell);
+  check_files(cell);
   if (const Value* exact = line.find("exact_facts")) {
     std::string bytes;
     for (const Value& byte : exact->list()) bytes += static_cast<char>(byte.integer());
@@ -82,7 +84,7 @@ void Journal::read_line(std::string_view line) {
     } else if (map.contains("explanation")) {
       Explained read{from_value<Explanation>(map.at("explanation")),
                      from_value<std::vector<CellResult>>(map.at("cells"))};
-      std::ranges::for_each(read.cells, check_tensor_files);
+      std::ranges::for_each(read.cells, check_files);
       explained.insert_or_assign(map.at("key").text(), std::move(read));
     } else if (CellResult cell = read_cell(map); cell.ok()) {
       if (!cell.is_control) ids.insert(cell.cell.id);

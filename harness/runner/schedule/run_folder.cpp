@@ -9,6 +9,7 @@
 #include <array>
 #include <fstream>
 
+#include "results/stored.hpp"
 #include "support/input_error.hpp"
 #include "support/text.hpp"
 #include "tensor/tensor_file.hpp"
@@ -19,14 +20,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* journal_name = "journal.jsonl";
 // A killed process loses nothing that it wrote. This bounds what a power cut loses.
 constexpr double sync_every_s = 10;
 
 // All that a run writes or deletes. A folder that has any of these is not ours to use.
-constexpr std::array own_names{journal_name, "results.json", "results.csv",     "junit.xml",
-                               "report.md",  "report.html",  "experiment.yaml", "charts",
-                               "tensors",    "files",        "scratch"};
+constexpr std::array own_names{journal_file_name, results_file_name, "results.csv",     "junit.xml",
+                               "report.md",       "report.html",     "experiment.yaml", "charts",
+                               "tensors",         "files",           "scratch"};
 
 std::string last_error() { return std::generic_category().message(errno); }
 
@@ -67,7 +67,7 @@ RunFolder RunFolder::resume(const std::string& path, const JournalHeading& headi
     if (!folder.holds_a_run()) return create(path, "", heading);
     throw InputError("--out " + path, fmt::format("this folder has no {}, so there is no run to "
                                                   "resume; name another",
-                                                  journal_name));
+                                                  journal_file_name));
   }
   folder.read_journal();
   folder.check_same_run(heading);
@@ -81,7 +81,7 @@ RunFolder RunFolder::resume(const std::string& path, const JournalHeading& headi
   return folder;
 }
 
-std::string RunFolder::journal_path() const { return path_ / journal_name; }
+std::string RunFolder::journal_path() const { return path_ / journal_file_name; }
 
 bool RunFolder::holds_a_run() const {
   std::error_code ignored;
@@ -151,7 +151,7 @@ void RunFolder::remove_drafts() const {
 }
 
 void RunFolder::journal(const std::string& line) {
-  static const std::string name = journal_name;
+  static const std::string name = journal_file_name;
   try {
     write_all(journal_, line, name);
     if (now_s() - last_sync_s_ > sync_every_s) {
@@ -167,7 +167,7 @@ void RunFolder::journal(const std::string& line) {
 }
 
 std::string RunFolder::set_results_aside(bool even_if_unfinished) const {
-  if (!even_if_unfinished && !fs::exists(path_ / "results.json")) return "";
+  if (!even_if_unfinished && !fs::exists(path_ / results_file_name)) return "";
   fs::create_directories(path_ / "earlier");
   fs::path aside;
   for (int number = 1; aside.empty() || !fs::create_directory(aside); ++number)
@@ -177,7 +177,7 @@ std::string RunFolder::set_results_aside(bool even_if_unfinished) const {
   const bool keeps_tensors = earlier_.heading.keeps_tensors || !earlier_.heading.shard.empty();
   for (const std::string_view name : own_names) {
     const fs::path from = path_ / name;
-    if (name == journal_name || name == "scratch" || (name == "tensors" && !keeps_tensors) ||
+    if (name == journal_file_name || name == "scratch" || (name == "tensors" && !keeps_tensors) ||
         !fs::exists(from))
       continue;
     if (name == "experiment.yaml") {
