@@ -157,6 +157,9 @@ class Attribution {
       effects.emplace_back(change.metric, trial);
     }
     found.weight = effect_of(distance, changes);
+    const bool is_shared =
+        cell(from).facts.contains("shared_device") || cell(to).facts.contains("shared_device");
+    if (effects.empty() && changes.empty() && is_shared) return untimed(std::move(found), name);
     found.proof = Proof::control(
         {{cell(to).cell.id, cell(from).cell.id}, compared.compared > 0 || !changes.empty()});
     if (effects.empty()) return no_effect(std::move(found), name, compared.compared, changes);
@@ -184,6 +187,13 @@ class Attribution {
           fmt::format(" For {}, there were too few runs to exclude chance.", listed(unproven));
     }
     found.fix = fmt::format("To compare like with like, use one value of {} on both sides.", name);
+    return found;
+  }
+
+  // Equal results rule nothing out where the parameter may well change the times.
+  Conclusion untimed(Conclusion found, const std::string& name) const {
+    found.headline = fmt::format("Changing {} cannot be judged.", move_text(name));
+    found.summary = "No result changed, and times from a shared device are not compared.";
     return found;
   }
 

@@ -90,6 +90,10 @@ class Ranks(HarnessTest):
             self.assertFalse({"speedup", "step_time_s_ratio"} & set(finding["evidence"]))
         self.assertIn("shared device", self.on_one_core("link=fitted", code=3).cells[0]["reason"])
 
+    def test_a_delay_is_not_ruled_out_where_times_cannot_be_compared(self):
+        run = self.on_one_core(*MODEL, "ranks=2", "straggler=0ms,20ms")
+        self.assertIn("shared device", run.found("param:straggler", "not-tested")[0]["summary"])
+
     def test_a_projection_is_marked_as_modelled(self):
         run = self.explain("link=nvlink4", "widths=[256,256,10]", "batch=64")
         cell = run.cells[0]
