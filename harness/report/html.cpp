@@ -52,14 +52,22 @@ std::string heading_markup(const std::string& name, const Table& table) {
   return table.columns.size() <= 8 ? text : may_wrap.replace(text, "_<wbr>");
 }
 
+// A browser would end a line inside 2.1e-4, which then reads as 2.1e and 4.
+std::string prose_markup(std::string_view text) {
+  static const Regex with_exponent(R"((?<![\w.])\d[\d.]*+e-\d++)");
+  return with_exponent.replace(escaped_xml(text), [](const Regex::Groups& match) {
+    return fmt::format(R"(<span class="whole">{}</span>)", match[0]);
+  });
+}
+
 std::string entry_markup(const Table::Entry& entry, const Table::Column& column, bool numeric) {
-  std::string content = escaped_xml(entry.text);
+  const bool is_long = entry.text.size() > 30;  // only these wrap
+  std::string content = is_long ? prose_markup(entry.text) : escaped_xml(entry.text);
   if (!entry.link.empty()) content = fmt::format(R"(<a href="#{}">{}</a>)", entry.link, content);
   if (column.has_shares && entry.number && std::isfinite(*entry.number)) {
     content += fmt::format(R"(<span class="share"><i style="width:{:.1f}%"></i></span>)",
                            100 * std::clamp(*entry.number, 0.0, 1.0));
   }
-  const bool is_long = entry.text.size() > 30;  // only these wrap
   return fmt::format("<td{}{}>{}</td>",
                      attribute("class", numeric ? "number" : (is_long ? "long" : "")),
                      attribute("data-key", sort_key(entry)), content);
@@ -100,7 +108,7 @@ class Page {
     const std::string lead =
         paragraph.lead.empty() ? "" : "<strong>" + escaped_xml(paragraph.lead) + "</strong> ";
     return fmt::format(R"(<p class="{}">{}{}</p>)", class_of(paragraph.tone), lead,
-                       escaped_xml(trimmed(paragraph.text)));
+                       prose_markup(trimmed(paragraph.text)));
   }
 
   std::string operator()(const Tags& tags) const {
@@ -111,7 +119,7 @@ class Page {
     return fmt::format(
         R"(<div class="{}"{}><p class="headline">{}</p><p>{}</p><p class="tags">{}{}</p></div>)",
         claim.leads ? "claim answer" : "claim", attribute("id", claim.anchor),
-        escaped_xml(claim.headline), escaped_xml(claim.summary), tags_markup(claim.tags),
+        prose_markup(claim.headline), prose_markup(claim.summary), tags_markup(claim.tags),
         escaped_xml(claim.cells));
   }
 

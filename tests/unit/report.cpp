@@ -5,6 +5,7 @@
 #include "report/chart/scale.hpp"
 #include "report/chart/svg.hpp"
 #include "report/digest.hpp"
+#include "report/document.hpp"
 #include "report/markup.hpp"
 #include "results/codec.hpp"
 #include "support/json.hpp"
@@ -31,6 +32,11 @@ TEST_CASE("text never becomes markup") {
   CHECK(escaped_markdown("[x](y) | <b>\n_a_ rel_error") ==
         "\\[x\\](y) \\| \\<b\\> \\_a\\_ rel_error");
   CHECK(escaped_markdown("1. http://x") == "1\\. http\\://x");
+}
+
+TEST_CASE("a page keeps a number with an exponent on one line") {
+  const std::string page = to_html({.blocks = {Claim{"Off by 2.1e-4 in gate-1 of 3e-x."}}});
+  CHECK(page.find(R"(by <span class="whole">2.1e-4</span> in gate-1 of 3e-x.)") != page.npos);
 }
 
 TEST_CASE("a report leads with the answer, not with a caveat or a dismissed cause") {
