@@ -37,6 +37,9 @@ struct OutputComparison {
   std::vector<OutputDifference> differences;  // tensors first, then series, then metrics
 };
 
+// A metric's samples, or a series that is named after a noisy metric.
+bool is_noisy_series(const std::string& name, const Description& plugin);
+
 // Those that a repeat should give again: tensors, series and quiet metrics.
 OutputComparison compare_outputs(const Record& from, const Record& to, const Description& plugin,
                                  const std::filesystem::path& run_folder);

@@ -10,12 +10,6 @@ namespace {
 
 using Kind = OutputDifference::Kind;
 
-bool is_noisy_series(const std::string& name, const Description& plugin) {
-  return name.ends_with("_samples") || std::ranges::any_of(plugin.metrics, [&](const Metric& m) {
-           return m.noisy && name.starts_with(m.name);
-         });
-}
-
 // In pieces, since a cell's tensor can take much of the machine's memory.
 Distance distance_of_files(const std::string& values, const std::string& reference) {
   constexpr std::size_t piece_length = 1 << 23;
@@ -71,6 +65,12 @@ OutputDifference metric_difference(const std::string& name, const std::string& u
 }
 
 }  // namespace
+
+bool is_noisy_series(const std::string& name, const Description& plugin) {
+  return name.ends_with("_samples") || std::ranges::any_of(plugin.metrics, [&](const Metric& m) {
+           return m.noisy && name.starts_with(m.name);
+         });
+}
 
 OutputComparison compare_outputs(const Record& from, const Record& to, const Description& plugin,
                                  const std::filesystem::path& run_folder) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/analysis.hpp"
 #include "compare/tensor_pairs.hpp"
 #include "harness/explain/distance.hpp"
 #include "results/names.hpp"
@@ -192,12 +193,8 @@ class Changes {
   }
 
   void add_series() {
-    const Description& plugin = y_->experiment->plugin;
     for (const auto& [name, before] : before_->series) {
-      const auto names_it = [&, &series = name](const Metric& m) {
-        return m.noisy && series.starts_with(m.name);
-      };
-      if (name.ends_with("_samples") || std::ranges::any_of(plugin.metrics, names_it)) continue;
+      if (is_noisy_series(name, y_->experiment->plugin)) continue;
       const std::vector<double> after = after_->series.get(name);
       if (after.size() != before.size()) {
         add(Kind::result, lost(), name, counted(std::ssize(before), "value"),

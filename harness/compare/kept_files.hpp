@@ -10,8 +10,8 @@ struct KeptVerdict {
   bool is_harmless = false;           // all of those are ruled out, and no result is wrong
 };
 
-// Adds what the plugin finds between the two to the outcome. Does nothing unless both cells have
-// lasting files.
+// Adds what the plugin finds between the two to the outcome. Where only one has lasting files, a
+// plugin that could fail the comparison by them cannot clear it, and that is a failure.
 KeptVerdict explain_kept_files(const StoredCell& x, const StoredCell& y,
                                const CompareRequest& request, CompareOutcome& outcome);
 

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "report/parts.hpp"
 #include "support/json.hpp"
 #include "support/numbers.hpp"
 #include "support/text.hpp"
@@ -86,22 +87,15 @@ void CompareOutcome::conclude(std::string expectation, std::string why_not) {
 
 std::string table_text(const Exhibit& table, std::size_t most_rows) {
   const std::size_t shown = std::min(table.rows.size(), most_rows);
-  std::vector<std::string> lines(shown + 1);
-  for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    std::vector<std::string> entries{table.columns[column].label};
-    std::size_t width = 0;
-    for (std::size_t row = 0; row < shown; ++row) {
-      entries.push_back(entry_text(table.rows[row][column], table.columns[column].unit));
-      width = std::max(width, display_width(entries.back()));
-    }
-    if (width == 0) continue;
-    width = std::max(width, display_width(entries.front()));
-    for (std::size_t i = 0; i < lines.size(); ++i)
-      lines[i] += "  " + entries[i] + std::string(width - display_width(entries[i]), ' ');
+  Table first_rows;
+  for (const Axis& column : table.columns) first_rows.columns.push_back({column.label});
+  for (const List& values : std::span(table.rows).first(shown)) {
+    auto& row = first_rows.rows.emplace_back();
+    for (std::size_t c = 0; c < table.columns.size(); ++c)
+      row.push_back({entry_text(values[c], table.columns[c].unit)});
   }
-  std::string text = table.title + "\n";
-  for (const std::string& line : lines)
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  drop_empty_columns(first_rows);
+  std::string text = table.title + "\n" + aligned_text(first_rows);
   if (shown < table.rows.size())
     text += fmt::format("  and {} more, in the report\n",
                         grouped(static_cast<std::int64_t>(table.rows.size() - shown)));

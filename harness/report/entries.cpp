@@ -75,6 +75,25 @@ void drop_empty_columns(Table& table) {
   }
 }
 
+std::string aligned_text(const Table& table) {
+  std::vector<std::string> lines(table.rows.size() + 1);
+  for (std::size_t c = 0; c < table.columns.size(); ++c) {
+    std::vector<std::string> texts{table.columns[c].name};
+    for (const auto& row : table.rows) texts.push_back(row[c].text);
+    std::size_t width = 0;
+    for (const std::string& text : texts) width = std::max(width, display_width(text));
+    const bool is_numeric = table.is_numeric(c);
+    for (std::size_t r = 0; r < lines.size(); ++r) {
+      const std::string gap(width - display_width(texts[r]), ' ');
+      lines[r] += "  " + (is_numeric ? gap + texts[r] : texts[r] + gap);
+    }
+  }
+  std::string text;
+  for (const std::string& line : lines)
+    text += printable(line.substr(0, line.find_last_not_of(' ') + 1)) + "\n";
+  return text;
+}
+
 bool Table::is_numeric(std::size_t column) const {
   return std::ranges::any_of(rows, [&](const auto& row) { return row[column].number.has_value(); });
 }

@@ -20,6 +20,9 @@ bool has_several_lines(const Value& value);
 
 void drop_empty_columns(Table& table);
 
+// For the terminal: indented lines, with numbers to the right of their columns.
+std::string aligned_text(const Table& table);
+
 // Each table has at most `most_rows`, and counts the rest as left out.
 Table exhibit_table(const Exhibit& exhibit, std::size_t most_rows);
 // `anchors` says where the findings that are shown in full are.

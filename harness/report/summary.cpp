@@ -40,22 +40,11 @@ std::string fix_text(const std::string& fix) {
 
 // Nothing if it does not fit the terminal.
 std::string table_text(const Table& table) {
-  std::vector<std::string> lines(table.rows.size() + 1);
-  for (std::size_t c = 0; c < table.columns.size(); ++c) {
-    std::vector<std::string> texts{table.columns[c].name};
-    for (const auto& row : table.rows) texts.push_back(row[c].text);
-    std::size_t width = 0;
-    for (const std::string& text : texts) width = std::max(width, display_width(text));
-    for (std::size_t r = 0; r < lines.size(); ++r) {
-      const std::string gap(width - display_width(texts[r]), ' ');
-      lines[r] += "  " + (table.is_numeric(c) ? gap + texts[r] : texts[r] + gap);
-    }
-  }
-  if (table.left_out > 0 || display_width(lines.front()) > terminal_width + 20) return "";
-  std::string text = "\n";
-  for (const std::string& line : lines)
-    text += printable(line.substr(0, line.find_last_not_of(' ') + 1)) + "\n";
-  return text;
+  const std::string text = aligned_text(table);
+  const auto is_wide = [](const std::string& line) {
+    return display_width(line) > terminal_width + 20;
+  };
+  return table.left_out > 0 || std::ranges::any_of(split(text, '\n'), is_wide) ? "" : "\n" + text;
 }
 
 // They say which results were left out, and so what the findings do not cover.
