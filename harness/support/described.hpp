@@ -1,6 +1,6 @@
 // Structs as Values and back. Each lists its fields once, for both directions, in a function
-// describe(io, item) of its own namespace. `sparse` fields are left out when they are empty, and
-// `derived` ones are only written. An enum is stored by its names_of(), or else as its number.
+// describe(io, item) of its own namespace. `sparse` fields are left out when they are empty or as
+// usual, and `derived` ones are only written. An enum is stored by its names_of(), or as a number.
 #pragma once
 
 #include <algorithm>
@@ -28,9 +28,9 @@ struct Writer {
   void field(const char* name, const auto& item) { map.append(name, write(item)); }
   void derived(const char* name, const auto& item) { field(name, item); }
   template <class T>
-  void sparse(const char* name, const T& item) {
+  void sparse(const char* name, const T& item, const T& usual = T{}) {
     Value value = write(item);
-    if (value != write(T{})) map.append(name, std::move(value));
+    if (value != write(usual)) map.append(name, std::move(value));
   }
 };
 
@@ -46,7 +46,7 @@ struct Reader {
     }
   }
   void derived(const char*, const auto&) const {}
-  void sparse(const char* name, auto& item) const {
+  void sparse(const char* name, auto& item, const auto&... /*usual*/) const {
     if (map->contains(name)) field(name, item);
   }
 };
