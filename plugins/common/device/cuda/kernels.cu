@@ -1,4 +1,4 @@
-// All of these are bound by memory, so each thread moves eight values in 16-byte pieces.
+// All of these are bound by memory, so each thread moves its values in 16-byte pieces.
 // They stand outside an anonymous namespace so that traces show plain names.
 #include "common/device/cuda/kernels.hpp"
 
@@ -13,7 +13,7 @@ constexpr int warp_threads = 32;
 constexpr int octet = 8;
 
 template <class T, int Count = octet>
-struct alignas(Count == octet ? 16 : alignof(T)) Pack {
+struct alignas(Count > 1 ? 16 : alignof(T)) Pack {
   T at[Count];
 };
 
@@ -115,32 +115,45 @@ __global__ void mark_active(kernel::MarkActive k) {
 }
 
 constexpr int block_rows = block_threads / warp_threads;
+// A store may hit any later load, so the compiler would wait for each row in turn.
+constexpr int rows_at_once = 4;
 
 // A block takes 32 packs of columns, and every row of its group. No atomics, so sums repeat.
 template <class T, int Count>
-__global__ void gate_and_sum(kernel::GateAndSum k, Index rows) {
+__global__ void gate_and_sum(kernel::GateAndSum k) {
   using W = Wide<T>;
   __shared__ W partial[Count][block_rows][warp_threads];
   const Index column = thread_index() * Count;
   const auto scale = static_cast<W>(k.scale);
   W sums[Count] = {};
-  if (column < k.columns) {
-#pragma unroll 2
-    for (Index row = blockIdx.y * block_rows + threadIdx.y; row < rows;
-         row += gridDim.y * block_rows) {
-      const Index first = row * k.columns + column;
-      auto* const place =
-          reinterpret_cast<Pack<T, Count>*>(static_cast<T*>(k.gradient.data) + first);
-      Pack<T, Count> pack = *place;
-      if (k.bits) {
-        const unsigned bits = k.bits[first >> 3] >> (first & 7);
+  auto* const packs = static_cast<Pack<T, Count>*>(k.gradient.data);
+  const std::size_t stride = gridDim.y * block_rows * k.columns;
+  const std::size_t end = column < k.columns ? k.gradient.size : 0;
+  for (std::size_t start = (blockIdx.y * block_rows + threadIdx.y) * k.columns + column;
+       start < end; start += rows_at_once * stride) {
+    Pack<T, Count> rows[rows_at_once];
+    unsigned bits[rows_at_once];
 #pragma unroll
-        for (int i = 0; i < Count; ++i)
-          pack.at[i] = bits >> i & 1 ? formula::scaled(pack.at[i], scale) : T{};
-        *place = pack;
+    for (int r = 0; r < rows_at_once; ++r) {
+      const std::size_t first = start + r * stride;
+      if (first >= end) break;
+      rows[r] = packs[first / Count];
+      if (k.bits) bits[r] = k.bits[first / octet];
+    }
+#pragma unroll
+    for (int r = 0; r < rows_at_once; ++r) {
+      const std::size_t first = start + r * stride;
+      if (first >= end) break;
+      if (k.bits) {
+#pragma unroll
+        for (int i = 0; i < Count; ++i) {
+          const bool passes = bits[r] >> (first % octet + i) & 1;
+          rows[r].at[i] = passes ? formula::scaled(rows[r].at[i], scale) : T{};
+        }
+        packs[first / Count] = rows[r];
       }
 #pragma unroll
-      for (int i = 0; i < Count; ++i) sums[i] += widen(pack.at[i]);
+      for (int i = 0; i < Count; ++i) sums[i] += widen(rows[r].at[i]);
     }
   }
   if (!k.sums) return;
@@ -298,11 +311,12 @@ struct Launcher {
   void gate(const kernel::GateAndSum& k) const {
     const Index rows = k.gradient.size / k.columns;
     const Index groups = kernel::GateAndSum::row_groups(rows, k.columns);
-    const bool packs = k.columns % octet == 0;
-    const dim3 grid(blocks(k.columns, warp_threads * (packs ? octet : 1)),
+    constexpr int count = 16 / sizeof(T);
+    const bool packs = k.columns % count == 0;
+    const dim3 grid(blocks(k.columns, warp_threads * (packs ? count : 1)),
                     static_cast<unsigned>(groups));
-    const auto function = packs ? gate_and_sum<T, octet> : gate_and_sum<T, 1>;
-    function<<<grid, dim3(warp_threads, block_rows), 0, stream>>>(k, rows);
+    const auto function = packs ? gate_and_sum<T, count> : gate_and_sum<T, 1>;
+    function<<<grid, dim3(warp_threads, block_rows), 0, stream>>>(k);
     if (!k.sums || groups == 1) return;
     add_row_groups<T>
         <<<blocks(k.columns, warp_threads), dim3(warp_threads, warp_threads), 0, stream>>>(k,
