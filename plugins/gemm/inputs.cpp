@@ -1,8 +1,7 @@
 #include "gemm/inputs.hpp"
 
-#include <numbers>
-
 #include "common/arithmetic/packing.hpp"
+#include "gemm/box_muller.hpp"
 #include "gemm/recent.hpp"
 #include "tensor/tensor_file.hpp"
 
@@ -31,12 +30,16 @@ class RowStream {
   }
 
   void fill_normal(std::span<float> row) const {
-    for (Index j = 0; j < std::ssize(row); j += 2) {
-      const double radius = std::sqrt(-2 * std::log(unit(j)));
-      const double angle = 2 * std::numbers::pi * unit(j + 1);
-      const auto [cosine, sine] = std::pair(std::cos(angle), std::sin(angle));
-      row[j] = static_cast<float>(radius * cosine);
-      if (j + 1 < std::ssize(row)) row[j + 1] = static_cast<float>(radius * sine);
+    constexpr Index most_pairs = 256;
+    std::array<double, most_pairs> u{};
+    std::array<double, most_pairs> v{};
+    for (Index first = 0; first < std::ssize(row); first += 2 * most_pairs) {
+      const Index count = std::min(2 * most_pairs, std::ssize(row) - first);
+      for (Index i = 0; 2 * i < count; ++i) {
+        u[i] = unit(first + 2 * i);
+        v[i] = unit(first + 2 * i + 1);
+      }
+      box_muller(u, v, row.subspan(first, count));
     }
   }
 
