@@ -4,14 +4,15 @@ import time
 
 from runner import own_cells, run
 
+ROUNDS = 3
 SELF_COMPARISONS = 20
 
 
-def time_to_converge() -> None:
+def time_to_converge(check: str) -> None:
     start = time.perf_counter()
     matrix = {"size": [1024, 4096, 8192], "precision": ["fp32", "tf32"]}
-    (result,) = run({"params": {"device": "cuda"}, "matrix": matrix})
-    print(f"whole process: {time.perf_counter() - start:.1f} s")
+    (result,) = run({"params": {"device": "cuda", "check": check}, "matrix": matrix})
+    print(f"whole process with check={check}: {time.perf_counter() - start:.1f} s")
     for cell in result["cells"]:
         median = cell["metrics"]["time_s"]
         margin = max(abs(end / median - 1) for end in cell["intervals"]["time_s"])
@@ -31,6 +32,7 @@ def false_differences(size: int, precision: str) -> None:
 
 
 if __name__ == "__main__":
-    time_to_converge()
+    for check in ("auto", "none") * ROUNDS:
+        time_to_converge(check)
     false_differences(1024, "fp32")
     false_differences(4096, "tf32")

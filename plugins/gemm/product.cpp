@@ -1,8 +1,31 @@
 #include "gemm/product.hpp"
 
+#include <cstring>
+
 #include "gemm/recent.hpp"
 
 namespace harness::gemm {
+namespace {
+
+// The driver fills plain memory from one thread, which takes longer than most products.
+void download(Device& device, char* to, const char* from, std::size_t bytes) {
+  constexpr std::size_t stage_bytes = std::size_t{32} << 20;
+  constexpr std::size_t share_bytes = std::size_t{2} << 20;  // a huge page
+  if (bytes < stage_bytes || device.info().kind != DeviceInfo::Kind::cuda)
+    return device.download(to, from, bytes);
+  // Never destroyed, since CUDA may be gone before static destructors run.
+  static const Buffer& pinned = *new Buffer(device.allocate_pinned(stage_bytes));
+  char* const stage = static_cast<char*>(pinned.get());
+  for (std::size_t done = 0; done < bytes; done += stage_bytes) {
+    const std::size_t staged = std::min(stage_bytes, bytes - done);
+    device.download(stage, from + done, staged);
+#pragma omp parallel for
+    for (std::size_t first = 0; first < staged; first += share_bytes)
+      std::memcpy(to + done + first, stage + first, std::min(share_bytes, staged - first));
+  }
+}
+
+}  // namespace
 
 Product::Product(Device& device, const Inputs& inputs, Format precision, Format output,
                  const Problem* problem)
@@ -71,7 +94,7 @@ void Product::allocate_output() {
 
 Tensor Product::result() const {
   Tensor c(storage_of(gemm_.output), {gemm_.m, gemm_.n});
-  device_->download(c.data<void>(), c_.get(), c.bytes().size());
+  download(*device_, c.data<char>(), static_cast<const char*>(c_.get()), c.bytes().size());
   return gemm_.output == Format::fp64 ? c.converted(storage_of(output_)) : stored_as(c, output_);
 }
 

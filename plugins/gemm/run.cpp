@@ -20,9 +20,8 @@ namespace {
 // The host hashes and stores a result on one core or two, so it is examined meanwhile.
 void give_examined(const Run& run, const Job& job, const Inputs& inputs, const Tensor& c,
                    const Origin& origin) {
-  std::future<void> storing = std::async(std::launch::async, [&] {
-    run.tensor("c", traits(c.dtype()).name, c.shape(), c.data<void>());
-  });
+  std::future<void> storing =
+      std::async([&] { run.tensor("c", traits(c.dtype()).name, c.shape(), c.data<void>()); });
   const Examination found = examine(run.cell().params, job, inputs, c, origin);
   storing.get();
   for (const auto& [name, value] : found.metrics) run.metric(name, value);

@@ -6,6 +6,7 @@
 #include "gemm/product.hpp"
 #include "gpu.hpp"
 #include "support/json.hpp"
+#include "tensor/difference.hpp"
 
 using namespace harness;
 using namespace harness::gemm;
@@ -63,6 +64,18 @@ TEST_CASE("each of cuBLASLt's candidates gives the default's exact result") {
       CHECK((product.result().values() == expected));
     }
   }
+}
+
+TEST_CASE("a large result arrives whole") {
+  const auto gpu = gpu_or_skip();
+  if (!gpu) return;
+  const Inputs inputs = make_inputs({.m = 3001, .n = 6007, .k = 4, .data = "integers"});
+  const auto result_on = [&](Device& device) {
+    Product product(device, inputs, Format::fp32, Format::fp32);
+    product.call();
+    return product.result();
+  };
+  CHECK(distance(result_on(*gpu), result_on(*open_device("cpu").device)).differing == 0);
 }
 
 TEST_CASE("e5m2 is skipped, and leaves the device usable") {

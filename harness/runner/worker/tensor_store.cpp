@@ -54,8 +54,7 @@ std::string store_large(const std::filesystem::path& run_folder, const Tensor& t
     const std::filesystem::path path = run_folder / tensor_file_name(hash, tensor);
     if (std::filesystem::exists(path) && file_ends_with(path, tensor.bytes())) return hash;
   }
-  std::future<std::string> hashing =
-      std::async(std::launch::async, [&] { return sha256(tensor.bytes()); });
+  std::future<std::string> hashing = std::async([&] { return sha256(tensor.bytes()); });
   const std::filesystem::path unnamed =
       run_folder / fmt::format("tensors/new-{}.npy", std::random_device()());
   write_npy(unnamed, tensor);

@@ -1,5 +1,7 @@
 #include "gemm/examine/examine.hpp"
 
+#include <future>
+
 #include "common/arithmetic/exact.hpp"
 #include "common/arithmetic/replay/claims.hpp"
 #include "common/arithmetic/replay/recipe_codec.hpp"
@@ -86,10 +88,10 @@ Examination examine_sample(const Job& job, const Inputs& inputs, const Sample& s
   const Window& window = sample.window;
   const Operands operands = inputs.at(window);
   const std::shared_ptr<const ExactProduct> exact = exact_of(job.problem, window, operands);
-  Examination told = score(sample, observed, *exact);
-
+  std::future<Examination> scoring = std::async([&] { return score(sample, observed, *exact); });
   const Replay found = origin.recipe ? known(*origin.recipe, observed)
                                      : search(origin, job.problem, window, operands, observed);
+  Examination told = scoring.get();
   told.metrics.set("replay_match", found.match());
   told.facts.set("arithmetic", arithmetic_text(found, operands));
   told.facts.set("recipe", claims_of(found, static_cast<int>(job.problem.k)));
