@@ -19,6 +19,7 @@ void conclude_unaligned_shape(Study& study, const Subject& subject) {
   if (!found) return;
   const Subject& control = *found->control;
   found->priority = Priority::slowness;
+  found->weight = found->factor;
   found->headline = "Rows that are not a multiple of 16 bytes get a slower kernel.";
   found->summary =
       fmt::format("{} takes {} ({}). Padded to {}, which is more work, it takes {} ({}).",
