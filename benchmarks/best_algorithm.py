@@ -61,7 +61,7 @@ def main() -> None:
     results = run(*(experiment(*layer) for layer in LAYERS.values()))
     gains, by_default = [], []
     for (name, layer), earlier, result in zip(LAYERS.items(), before, results, strict=True):
-        peer = min(earlier, pytorch_seconds(*layer))
+        peer = (earlier + pytorch_seconds(*layer)) / 2
         best = median_of(result, "best") or float("nan")
         gains.append(peer / best)
         by_default.append(peer / (median_of(result, "default") or best))

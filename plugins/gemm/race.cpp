@@ -73,10 +73,11 @@ std::vector<double> medians_of(const std::vector<const GemmAlgorithm*>& field, c
 
 Choice race(GemmAlgorithms& algorithms, const Gemm& call, const Track& track) {
   const double default_s = medians_of({nullptr}, track).front();
+  const std::vector<GemmAlgorithm> suggested = algorithms.suggested(call);
   const double start = track.clock();
   const double allowed_s = std::max(least_search_s, least_search_calls * default_s);
   Heats heats(track, default_s);
-  heats.enter(algorithms.suggested(call), start + share_for_suggestions * allowed_s);
+  heats.enter(suggested, start + share_for_suggestions * allowed_s);
   while (track.clock() < start + allowed_s) {
     const std::span<Runner> leaders = heats.leaders(leaders_varied);
     const auto next = std::ranges::find(leaders, false, &Runner::was_varied);

@@ -27,7 +27,7 @@ LtProduct::LtProduct(cublasLtHandle_t library, const Gemm& g)
     : lt(library),
       operation(make<cublasLtMatmulDesc_t>("describing a product", cublasLtMatmulDescCreate,
                                            cublasLtMatmulDescDestroy, compute_type(g),
-                                           g.precision == Format::fp64 ? CUDA_R_64F : CUDA_R_32F)),
+                                           scale_type(g))),
       b(g.transpose_b ? layout(g.precision, g.k, g.n) : layout(g.precision, g.n, g.k)),
       a(g.transpose_a ? layout(g.precision, g.m, g.k) : layout(g.precision, g.k, g.m)),
       c(layout(g.output, g.n, g.m)) {

@@ -11,6 +11,9 @@ namespace harness::cuda {
 
 cudaDataType data_type(Format format);
 cublasComputeType_t compute_type(const Gemm& call);
+inline cudaDataType scale_type(const Gemm& call) {
+  return call.precision == Format::fp64 ? CUDA_R_64F : CUDA_R_32F;
+}
 inline cublasOperation_t operation_for(bool transposed) {
   return transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
