@@ -40,7 +40,7 @@ matrix:
 ---
 title: Do the values and the length of the run matter?
 plugin: gemm
-params: {device: cuda, precision: fp16, size: 8192, check: none, sustain: 1.5s}
+params: {device: cuda, precision: fp16, size: 8192, check: none, sustain: 0.75s}
 matrix:
   data: [normal, zeros]
 ---
@@ -51,9 +51,9 @@ matrix:
   size: [4096, 4097]
 ---
 title: Is the default kernel the fastest?
-description: GPT-2's output layer for 1,024 tokens, and a square product.
+description: One token through the attention inputs of Llama 3 8B, and a square product.
 plugin: gemm
 params: {device: cuda, precision: bf16, transpose_b: true, algorithm: best, check: none}
 include:
-  - {m: 1024, n: 50257, k: 768}
+  - {m: 1, n: 6144, k: 4096}
   - {size: 4096}
