@@ -183,7 +183,7 @@ void add_approximate_ops(Study& study, const Subject& subject) {
   Exhibit table{.title = "Approximate ops of " + name_of(study, subject),
                 .caption =
                     "In the order of their first calls. Each has an error of the real one's size, "
-                    "and other bits.",
+                    "and may have other bits.",
                 .columns = {{"Op"}, {"Calls"}, {"First called"}}};
   const Value emulation = subject.fact(emulation_fact);
   for (const Value& op : emulation.map().at("approximate").list()) {

@@ -93,8 +93,8 @@ class Differences(ProgramTest):
         )
 
     def test_without_results_the_printed_lines_are_shown(self):
-        run = self.sides("echo start; echo loss 1", "echo start; echo loss 2")
-        self.assertIn("line 2: 'loss 2'", run.found("param:side", "not-tested")[0]["summary"])
+        run = self.sides(*(f"echo start; echo '100%|#| {n}it/s'; echo loss {n}" for n in (1, 2)))
+        self.assertIn("line 3: 'loss 2'", run.found("param:side", "not-tested")[0]["summary"])
 
 
 class Chance(ProgramTest):

@@ -41,7 +41,12 @@ std::string left_out_text(const Subject& subject) {
 std::string printed_text(const Pair& pair) {
   const std::vector<std::string> from = split(pair.baseline->fact("output", "").text(), '\n');
   const std::vector<std::string> to = split(pair.subject->fact("output", "").text(), '\n');
-  const auto [theirs, ours] = std::ranges::mismatch(from, to);
+  const auto is_progress_bar = [](const std::string& line) {
+    return line.find("%|") != std::string::npos;
+  };
+  const auto [theirs, ours] = std::ranges::mismatch(from, to, [&](const auto& a, const auto& b) {
+    return a == b || (is_progress_bar(a) && is_progress_bar(b));
+  });
   if (theirs == from.end() || ours == to.end()) return "";
   return fmt::format(" What they print parts at line {}: '{}' against '{}'.", ours - to.begin() + 1,
                      shortened(*ours, 100), shortened(*theirs, 100));
