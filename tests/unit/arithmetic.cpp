@@ -42,10 +42,11 @@ double random_value(std::mt19937_64& random, Values kind) {
                             : x;
 }
 
-Operands random_operands(std::mt19937_64& random, unsigned most_terms = 150) {
+Operands random_operands(std::mt19937_64& random, unsigned most_terms = 150,
+                         unsigned most_rows = 6) {
   const auto kind = static_cast<Values>(random() % 6);
   const auto k = static_cast<Index>(1 + random() % most_terms);
-  Operands operands{{static_cast<Index>(1 + random() % 6), k},
+  Operands operands{{static_cast<Index>(1 + random() % most_rows), k},
                     {static_cast<Index>(1 + random() % 35), k}};
   if (random() % 3 == 0) operands.bias.resize(operands.n());
   if (random() % 4 == 0) operands.scale = 0.3;
@@ -74,6 +75,13 @@ Recipe random_recipe(std::mt19937_64& random, ProductForm form) {
   if (random() % 2 == 0 && input.format > Format::fp32)
     std::erase_if(all, [](const auto& c) { return c.front().step != StepKind::tensor_core; });
   return all.empty() ? random_recipe(random, form) : all[random() % all.size()].back();
+}
+
+std::vector<double> defined(const Recipe& recipe, const Operands& operands) {
+  std::vector<double> values(operands.m() * operands.n());
+  for (Index at = 0; at < std::ssize(values); ++at)
+    values[at] = scalar_output(recipe, operands, {at / operands.n(), at % operands.n()});
+  return values;
 }
 
 // Through multiply, with the bias in C's own place.
@@ -121,14 +129,12 @@ TEST_CASE("the vector path equals the scalar definition, on every instruction se
       const Operands operands = random_operands(random);
       const Recipe recipe = random_recipe(random, form_of(operands));
       std::vector<Output> outputs;
-      std::vector<double> defined;
-      for (Index at = 0; at < operands.m() * operands.n(); ++at) {
+      for (Index at = 0; at < operands.m() * operands.n(); ++at)
         outputs.push_back({at / operands.n(), at % operands.n()});
-        defined.push_back(scalar_output(recipe, operands, outputs.back()));
-      }
+      const std::vector<double> wanted = defined(recipe, operands);
       INFO(std::string(vector_target()), " trial ", trial);
-      CHECK(distance(Evaluator(operands)(recipe), defined).differing == 0);
-      CHECK(distance(Evaluator(operands, outputs)(recipe), defined).differing == 0);
+      CHECK(distance(Evaluator(operands)(recipe), wanted).differing == 0);
+      CHECK(distance(Evaluator(operands, outputs)(recipe), wanted).differing == 0);
     }
   }
   hwy::SetSupportedTargetsForTest(0);
@@ -139,7 +145,7 @@ TEST_CASE("a product in blocks and slabs equals the scalar definition, on every 
     hwy::SetSupportedTargetsForTest(target);
     std::mt19937_64 random(3);
     for (int trial = 0; trial < 500; ++trial) {
-      Operands operands = random_operands(random, trial % 4 == 0 ? 700 : 40);
+      Operands operands = random_operands(random, trial % 4 == 0 ? 700 : 40, 14);
       if (trial % 3 == 0) {
         for (Matrix* x : {&operands.a, &operands.b}) x->values[random() % x->values.size()] = 1e-30;
       }
@@ -148,11 +154,29 @@ TEST_CASE("a product in blocks and slabs equals the scalar definition, on every 
       if (recipe.input == Format::fp64) recipe.output = Format::fp64;
       recipe.bias.reset();
       recipe.flush_to_zero = false;
-      std::vector<double> defined;
-      for (Index at = 0; at < operands.m() * operands.n(); ++at)
-        defined.push_back(scalar_output(recipe, operands, {at / operands.n(), at % operands.n()}));
       INFO(std::string(vector_target()), " trial ", trial);
-      CHECK(distance(multiplied(recipe, operands), defined).differing == 0);
+      CHECK(distance(multiplied(recipe, operands), defined(recipe, operands)).differing == 0);
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST_CASE(
+    "the fast steps of a tall product equal the scalar definition, on every instruction set") {
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    std::mt19937_64 random(4);
+    for (int trial = 0; trial < 400; ++trial) {
+      Operands operands = random_operands(random, 70, 24);
+      const double shift = std::array{1.0, -1.0, 0x1p-30, 0x1p30}[random() % 4];
+      for (double& x : operands.a.values) x *= shift;
+      for (double& x : operands.b.values) x /= std::abs(shift);
+      const Format input = std::array{Format::tf32, Format::bf16, Format::fp16}[trial % 3];
+      const auto core = tensor_core_of(all_architectures[random() % 6], input);
+      if (!core) continue;
+      const Recipe recipe{.input = input, .step = StepKind::tensor_core, .core = *core};
+      INFO(std::string(vector_target()), " trial ", trial);
+      CHECK(distance(multiplied(recipe, operands), defined(recipe, operands)).differing == 0);
     }
   }
   hwy::SetSupportedTargetsForTest(0);

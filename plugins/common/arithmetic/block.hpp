@@ -129,32 +129,42 @@ class OutputBlock {
     const Strided& b = job_->along();
     const Offsets a_terms = picked(a.columns, slab.terms);
     const Offsets b_terms = picked(b.columns, slab.terms);
-    thread_local Panels<T> a_panels;
-    thread_local Panels<T> b_panel;
-    a_panels.resize(down_, tile_rows, 1);
-    b_panel.resize(1, width_, std::is_same_v<T, float> ? tile_rows : 1);
+    thread_local std::vector<PackedPanel<T>> a_panels;
+    thread_local PackedPanel<T> b_panel;
+    if (std::ssize(a_panels) < down_) a_panels.resize(down_);
+    const bool widens = down_ > 2;
+    const auto row_marks = [&](Index down) {
+      return part(std::span(marked_rows_), down, tile_rows);
+    };
 
+    int deepest_a = 0;
+    int deepest_b = 0;
     for (Index down = 0; down < down_; ++down) {
-      a_panels.pack(down, {a.dtype, a.data, a.items[item_], part(a_rows, down, tile_rows), a_terms},
-                    recipe, part(std::span(marked_rows_), down, tile_rows));
+      a_panels[down].pack({a.dtype, a.data, a.items[item_], part(a_rows, down, tile_rows), a_terms},
+                          recipe, Side::a, widens, row_marks(down));
+      deepest_a = std::max(deepest_a, a_panels[down].deepest());
     }
     const Recipe for_b = recipe.for_b();
     Tile<T> tile{.recipe = &recipe,
                  .program = &slab.program,
-                 .b = b_panel[0],
                  .scale = static_cast<T>(round_to(recipe.sum_format(), job_->product->scale)),
                  .bias_stride = width_};
     for (Index along = 0; along < along_; ++along) {
-      b_panel.pack(0, {b.dtype, b.data, b.items[item_], part(b_rows, along, width_), b_terms},
-                   for_b, part(std::span(marked_columns_), along, width_));
+      const auto column_marks = part(std::span(marked_columns_), along, width_);
+      b_panel.pack({b.dtype, b.data, b.items[item_], part(b_rows, along, width_), b_terms}, for_b,
+                   Side::b, widens, column_marks);
+      b_panel.mark_tiny(deepest_a, column_marks);
+      deepest_b = std::max(deepest_b, b_panel.deepest());
+      tile.b = *b_panel;
       for (Index down = 0; down < down_; ++down) {
-        tile.a = a_panels[down];
+        tile.a = *a_panels[down];
         tile.slots = tile_at(down, along);
         tile.bias = tile.slots + job_->slots * tile_size_;
         tile.rows = static_cast<int>(part(a_rows, down, tile_rows).size());
         run_tile(tile);
       }
     }
+    for (Index down = 0; down < down_; ++down) a_panels[down].mark_tiny(deepest_b, row_marks(down));
   }
 
   int width_ = tile_width<T>();

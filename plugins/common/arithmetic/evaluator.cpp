@@ -93,7 +93,10 @@ std::vector<double> Evaluator::operator()(const Recipe& recipe, const Program& p
   if (floats_can_run(recipe) &&
       (!bias_starts_a_step || std::ranges::all_of(operands_->bias, is_moderate_sum))) {
     const Pair<float>& floats = packed(floats_, recipe);
-    if (floats.first.moderate() && floats.second.moderate()) return run(floats, recipe, program);
+    const Depths a = floats.first.depths();
+    const Depths b = floats.second.depths();
+    if (!a.too_large && !b.too_large && a.deepest + b.deepest <= deepest_product)
+      return run(floats, recipe, program);
   }
   return run(packed(doubles_, recipe), recipe, program);
 }

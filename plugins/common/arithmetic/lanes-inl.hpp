@@ -29,11 +29,15 @@ constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag<T>()));
 // Two vectors across, so that a grid tile has eight independent sums to hide the FMA's latency.
 constexpr int across = 2;
 template <class T>
-constexpr int width = across * lanes<T>;
+constexpr int width = across* lanes<T>;
 
 template <class T>
 HWY_INLINE Vector<T> all(T value) {
   return hn::Set(Tag<T>(), value);
+}
+
+HWY_INLINE Words in_each_byte(std::uint32_t value) {
+  return all(static_cast<std::int32_t>(value * 0x01010101));
 }
 
 template <class T>

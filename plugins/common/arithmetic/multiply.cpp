@@ -15,7 +15,7 @@ Lines lines_from(Index first, Index end) {
   return lines;
 }
 
-// A tiny, huge or infinite value sends only its own row or column down the slow path.
+// A value that floats cannot serve sends only its own row or column down the slow path.
 void run_block(const SlicedProduct& job, Index item, const Lines& rows, const Lines& columns) {
   if (!floats_can_run(*job.recipe)) return OutputBlock<double>(job, item, rows, columns).write();
   const OutputBlock<float> fast(job, item, rows, columns);
@@ -49,13 +49,14 @@ void multiply(const Recipe& recipe, const Multiplication& product) {
   const std::vector<Slab> slabs = slabs_of(program, std::max(1, recipe.core.length));
   const SlicedProduct job{&recipe, &product, slabs, program.slots, transposed};
 
-  // A block's sums and its slab of A stay in the L2 cache. Smaller ones give every thread work.
+  // Large blocks pack the factors less often, but the sums of a short K should stay in the L2
+  // cache. Smaller ones give every thread work.
   const bool threaded =
       !omp_in_parallel() && worth_threads(items * std::max<Index>(m, 16) * n * k / 16);
   const Index wanted = threaded && omp_get_max_threads() > 1 ? 4 * omp_get_max_threads() : 1;
-  Index height = program.slots > 8 ? 64 : 256;
-  Index breadth =
-      std::clamp<Index>(std::bit_floor<std::uint64_t>(65536 / std::min(m, height)), 256, 1024);
+  const bool is_deep = k > slab_depth;
+  Index height = program.slots > 8 ? 64 : is_deep ? 512 : 256;
+  Index breadth = is_deep || std::min(m, height) <= 64 ? 1024 : 256;
   while (items * parts_of(m, height) * parts_of(n, breadth) < wanted &&
          (height > 32 || breadth > 32))
     (breadth >= height ? breadth : height) /= 2;

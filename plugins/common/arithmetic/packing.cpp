@@ -34,7 +34,7 @@ Packed<T>::Packed(const Matrix& matrix, std::span<const Index> rows, int width,
     std::fill_n(values_.get() + values.size(), panel_slack, 0.0F);
     depths_ =
         std::make_unique_for_overwrite<std::uint8_t[]>((values.size() + panel_slack) * copies_);
-    moderate_ = measure_depths(values, recipe.input, static_cast<int>(copies_), depths_.get());
+    extremes_ = measure_depths(values, recipe.input, static_cast<int>(copies_), depths_.get());
   }
 }
 

@@ -26,8 +26,7 @@ class Packed {
     return {values_.get() + index * stride_, powers_ ? powers_.get() + index * stride_ : nullptr,
             depths_ ? depths_.get() + index * stride_ * copies_ : nullptr};
   }
-  // Whether every value is zero or within the bounds that the float path needs.
-  bool moderate() const { return moderate_; }
+  Depths depths() const { return extremes_; }
 
  private:
   Index panels_ = 0;
@@ -36,7 +35,7 @@ class Packed {
   std::unique_ptr<T[]> powers_;
   std::unique_ptr<std::uint8_t[]> depths_;
   Index copies_ = 1;
-  bool moderate_ = true;
+  Depths extremes_;
 };
 
 }  // namespace harness

@@ -161,6 +161,7 @@ HWY_EXPORT(run_floats);
 HWY_EXPORT(run_doubles);
 HWY_EXPORT(round_all);
 HWY_EXPORT(write_depths);
+HWY_EXPORT(write_wide);
 HWY_EXPORT(compensated);
 HWY_EXPORT(float_width);
 HWY_EXPORT(double_width);
@@ -187,9 +188,15 @@ void round_floats(std::span<float> values, Format format, Rounding rounding) {
   HWY_DYNAMIC_DISPATCH(round_all)(values, format, rounding);
 }
 
-bool measure_depths(std::span<const float> values, Format format, int copies,
-                    std::uint8_t* depths) {
+Depths measure_depths(std::span<const float> values, Format format, int copies,
+                      std::uint8_t* depths) {
   return HWY_DYNAMIC_DISPATCH(write_depths)(values, format, copies, depths);
+}
+
+bool widen(std::span<const float> values, const TensorCore& core, bool is_a, double* wide,
+           std::uint8_t* signs) {
+  return has_usual_steps(core) &&
+         HWY_DYNAMIC_DISPATCH(write_wide)(values, core.fraction_bits, is_a, wide, signs);
 }
 
 void run_tile(const Tile<float>& tile) { HWY_DYNAMIC_DISPATCH(run_floats)(tile); }

@@ -25,6 +25,9 @@ struct Panel {
   // Floats have its depth below 2^50 as a byte, and 255 for zero. One lane then serves four rows:
   // a grid's A has one for each value, and the other panels have each one four times.
   const std::uint8_t* depths = nullptr;
+  // What `widen` writes, or nothing.
+  const double* wide = nullptr;
+  const std::uint8_t* signs = nullptr;
 };
 
 template <class T>
@@ -42,20 +45,39 @@ struct Tile {
 };
 
 // Floats are several times faster, and serve fp32 FMA chains and the usual tensor-core chains.
-// Those need finite inputs within these bounds, so that nothing overflows or underflows on the way.
+// Those need factors of up to 2^50, and products that are zero or from 2^-100 on.
 inline constexpr int float_exponent_limit = 50;
-inline bool is_moderate(double x, int limit = float_exponent_limit) {
+inline constexpr int deepest_product = 4 * float_exponent_limit;
+
+// What a panel's values come to.
+struct Depths {
+  int deepest = 0;         // of those that are not zero
+  bool too_large = false;  // or not finite
+};
+
+inline bool is_moderate_sum(double x) {
+  constexpr int limit = 2 * float_exponent_limit;
   return x == 0 || (std::abs(x) >= power_of_two(-limit) && std::abs(x) <= power_of_two(limit));
 }
-inline bool is_moderate_sum(double x) { return is_moderate(x, 2 * float_exponent_limit); }
 bool floats_can_run(const Recipe& recipe);
+// Those of tf32 and of 16-bit inputs, which have loops of their own.
+inline bool has_usual_steps(const TensorCore& core) {
+  return (core.length == 4 || core.length == 8 || core.length == 16) && core.fraction_bits >= 23 &&
+         core.fraction_bits <= 25;
+}
 
-// These two work on whole vectors, so each array needs room for this many more values.
+// These three work on whole vectors, so each array needs room for this many more values.
 inline constexpr int panel_slack = 16;
 // To a format that has an infinity.
 void round_floats(std::span<float> values, Format format, Rounding rounding);
-// Writes a panel's depths, `copies` (1 or 4) of each. Returns whether every value is moderate.
-bool measure_depths(std::span<const float> values, Format format, int copies, std::uint8_t* depths);
+// Writes a panel's depths, `copies` (1 or 4) of each.
+Depths measure_depths(std::span<const float> values, Format format, int copies,
+                      std::uint8_t* depths);
+// Writes a grid's panel in the form of floored_sums-inl.hpp, whose steps are faster: a double for
+// each value, and the signs of `sign_group` terms in each byte. False if they cannot run here.
+inline constexpr int sign_group = 4;
+bool widen(std::span<const float> values, const TensorCore& core, bool is_a, double* wide,
+           std::uint8_t* signs);
 
 void run_tile(const Tile<float>& tile);
 void run_tile(const Tile<double>& tile);
