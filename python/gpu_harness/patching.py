@@ -8,6 +8,7 @@ import importlib.util
 import sys
 import types
 from collections.abc import Callable
+from importlib.machinery import ModuleSpec
 from typing import Any
 
 
@@ -46,7 +47,10 @@ class _Function:
 
 def after_import(name: str, action: Callable[[Any], None]) -> None:
     """Calls `action(module)` once the program has imported it. Actions run in the order given."""
-    if name in sys.modules:
+    spec = getattr(sys.modules.get(name), "__spec__", None)
+    if spec and getattr(spec, "_initializing", False):  # it may be what is importing torch
+        spec.__class__ = _UnfinishedSpec
+    elif name in sys.modules:
         action(sys.modules[name])
         return
     if _watcher not in sys.meta_path:
@@ -54,9 +58,22 @@ def after_import(name: str, action: Callable[[Any], None]) -> None:
     _watcher.waiting.setdefault(name, []).append(action)
 
 
+class _UnfinishedSpec(ModuleSpec):
+    """Of a module that has begun to run. Only this attribute tells when it has ended."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name == "_initializing" and not value and self.name in sys.modules:
+            _watcher.act_on(sys.modules[self.name])
+
+
 class _Watcher:
     def __init__(self) -> None:
         self.waiting: dict[str, list[Callable[[Any], None]]] = {}
+
+    def act_on(self, module: Any) -> None:
+        for action in self.waiting.pop(module.__name__, []):
+            action(module)
 
     def find_spec(self, name: str, _path: Any = None, _target: Any = None, /) -> Any:
         actions = self.waiting.pop(name, None)
@@ -81,8 +98,7 @@ class _Loader:
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        for action in _watcher.waiting.pop(module.__name__, []):
-            action(module)
+        _watcher.act_on(module)
 
 
 _watcher = _Watcher()

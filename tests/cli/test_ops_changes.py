@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from ops_support import OpsTest
-from program_support import skip_module_without_torch
+from program_support import PYTHON, skip_module_without_torch
 from support import ROOT
 
 skip_module_without_torch()
@@ -28,14 +28,14 @@ print(open("log").read(), open("best").read(), sorted(os.listdir()), open("copy/
 
 
 class Reaching(OpsTest):
-    def python(self, code, changes, path=""):
+    def python(self, code, changes, path="", python=sys.executable):
         self.own = self.fresh("own")
         variables = {
             "HARNESS_CHANGES": changes,
             "HARNESS_FOLDER": str(self.own),
             "PYTHONPATH": f"{STARTUP}:{path}",
         }
-        command = [sys.executable, "-B", "-c", code]
+        command = [python, "-B", "-c", code]
         return subprocess.run(
             command, env=os.environ | variables, cwd=self.folder, capture_output=True, text=True
         )
@@ -54,6 +54,12 @@ class Reaching(OpsTest):
         own = self.write("MINE = 7", "sitecustomize.py")
         code = "import sitecustomize, sys; print(sitecustomize.MINE, 'torch' in sys.modules)"
         self.assertEqual(self.python(code, "record", own.parent).stdout, "7 False\n")
+
+    def test_a_watched_module_may_be_the_one_that_imports_torch(self):
+        for module, function in (("harness_probe", "_write_npy"), ("safetensors.torch", "save")):
+            code = f"import {module}; print(type({module}.{function}).__module__)"
+            done = self.python(code, "record", ROOT / "python", python=PYTHON)
+            self.assertEqual(done.stdout, "gpu_harness.patching\n", done.stderr)
 
     def test_writes_do_not_land_and_are_read_back(self):
         before = self.files()
