@@ -26,6 +26,14 @@ class CorrectResults(HarnessTest):
         np.savetxt(path, array, form)
         return str(path)
 
+    def test_an_order_that_only_tensor_cores_use_does_not_prove_them(self):
+        a, b = bf16(normal(9, 9)), bf16(normal(9, 10))
+        parts = [bf16(in_fp32(a[:, k : k + 3], b[k : k + 3])) for k in (0, 3, 6)]
+        run = self.examine(a, b, bf16(sum(parts)))
+        self.assertTrue(run.found("partial-sum-rounding"))
+        self.assertFalse(run.found("accumulator-truncation"))
+        self.assertIn("fma", run.cells[0]["facts"]["recipe"]["step"])
+
     def test_printed_16_bit_values_are_restored_and_fp32_ones_are_not(self):
         a, b = bf16(normal(8, 64)), bf16(normal(64, 8))
         c = in_fp32(a, b)

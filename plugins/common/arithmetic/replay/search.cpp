@@ -354,6 +354,15 @@ void drop_unearned(Replay& found, const Operands& operands, const Matrix& c, con
     found = only(plain, values, c);
 }
 
+// Some orders are listed for tensor cores alone, but a narrow type can hide what those cut off.
+void add_rival_without_tensor_cores(Replay& found, const Matrix& c, Evaluator& whole) {
+  Recipe plain = found.cover.recipes.front();
+  if (plain.step != StepKind::tensor_core || plain.accumulator != Format::fp32) return;
+  plain.step = StepKind::fma;
+  plain.core = {};
+  if (only(plain, whole(plain), c).exact()) found.rivals.push_back(plain);
+}
+
 Replay search_once(const Operands& operands, const Matrix& c, const Hints& hints,
                    Evaluator& whole) {
   Budget budget(operands.k());
@@ -362,6 +371,7 @@ Replay search_once(const Operands& operands, const Matrix& c, const Hints& hints
   if (search.run()) {
     search.add_found(result.cover);
     result.rivals = search.rivals();
+    add_rival_without_tensor_cores(result, c, whole);
   } else {
     const Recipe nearest = search.nearest();
     result = only(nearest, whole(nearest), c);
