@@ -50,6 +50,23 @@ class Draws(OpsTest):
         self.only(run, "different-computation")
 
 
+class FusedAttention(OpsTest):
+    """Its kernel keeps its masks to itself, so twins start again, and may be matched loosely."""
+
+    def train(self, options, runs):
+        return self.ask(
+            "training.py", f"net=attention steps=2 {options}", "emulate=h100", runs=runs
+        )
+
+    def test_other_masks_do_not_pass_for_tf32s_rounding(self):
+        run = self.train("dropout=0.1 tf32=1 device=cpu,cuda", runs=3)
+        self.answer(run, "different-generator")
+        self.assertTrue(run.found("hidden-tf32"))
+
+    def test_the_same_masks_are_not_blamed(self):
+        self.only(self.train("dropout=0.1 tf32=0,1 device=cuda", runs=2), "hidden-tf32")
+
+
 class Seeds(OpsTest):
     def test_numpy_without_a_seed(self):
         text = (

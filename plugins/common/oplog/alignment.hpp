@@ -29,7 +29,7 @@ struct Aligned {
   float slack = 0;  // how far the twins are apart here, beyond their own rounding
   Match match = Match::none;
   bool is_picked = false;   // a few tokens or the like, which can equal others by chance
-  bool is_altered = false;  // a constant on the way here differs, by less than the slack shows
+  bool is_altered = false;  // a constant or a draw on the way differs, which slack must not hide
 };
 
 // Takes time about in proportion to the logs' lengths. The logs must outlive it.

@@ -113,6 +113,7 @@ class Grouper {
          (similar != similar_calls_.end() && join_by_similar_call(self, similar->second)) ||
          (side == subject && join_loosely(self)));
     if (!joined) start_group(self);
+    state.is_altered |= !joined && side == subject && value.kind == Kind::draw;
     if (is_source) return;
     calls_.try_emplace(whole_call.state, self);
     if (side == baseline && !value.constants.empty()) similar_calls_.try_emplace(call.state, id);
@@ -170,6 +171,7 @@ class Grouper {
         const Kind kind = (*logs_[baseline])[input].kind;
         const auto restart = restarts_[baseline].find(input);
         const bool is_matched = group.first[subject] != 0;
+        if (kind == Kind::draw && !is_matched) return 0;  // other random numbers are no drift
         if (restart != restarts_[baseline].end() && (!is_matched || restart->second.of != 0))
           slack = std::max(slack, restart->second.size);
         if (is_matched) slack = std::max<double>(slack, group.slack);

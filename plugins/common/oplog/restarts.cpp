@@ -32,7 +32,8 @@ std::map<Id, Restart> restarts_in(const Log& log) {
     const Value& value = log[id];
     if (!value.is_float()) continue;
     double error = 0;
-    if (value.kind == Kind::opaque) {
+    // A draw has no twin either, though it may compute, as fused attention with dropout does.
+    if (value.kind == Kind::opaque || (value.kind == Kind::draw && !value.inputs.empty())) {
       for (const Id input : value.inputs) error = std::max(error, usable(log[input].error));
       restarts[id] = {error + value.unit};
     } else if (value.op == "unseen") {

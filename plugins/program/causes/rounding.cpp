@@ -138,9 +138,11 @@ Conclusion rounding(const Scene& scene) {
       doubted != look.asked.end() &&
       look.twin_gap() > std::max(1e-6, 0.01 * (errors[baseline] + errors[subject]));
   const bool is_sure = scene.is_faithful && fits && !is_doubtful && (compared || !has_lone);
-  found.proof = Proof::arithmetic({true, is_sure})
-                    .on(look.cells())
-                    .saying("Every op ran again in fp64, where the difference goes away.");
+  found.proof =
+      Proof::arithmetic({true, is_sure})
+          .on(look.cells())
+          .saying(is_doubtful ? "The ops ran again in fp64, but not from end to end."
+                              : "Every op ran again in fp64, where the difference goes away.");
   found.headline = is_sure ? "The two runs compute the same, and differ by rounding."
                            : "The two runs may differ by rounding alone.";
   found.summary = fmt::format(
