@@ -115,13 +115,14 @@ __global__ void mark_active(kernel::MarkActive k) {
 }
 
 constexpr int block_rows = block_threads / warp_threads;
-// A store may hit any later load, so the compiler would wait for each row in turn.
-constexpr int rows_at_once = 4;
 
 // A block takes 32 packs of columns, and every row of its group. No atomics, so sums repeat.
 template <class T, int Count>
 __global__ void gate_and_sum(kernel::GateAndSum k) {
   using W = Wide<T>;
+  // A store may hit any later load, so the compiler would wait for each row in turn. More rows of
+  // 16-bit values take so many registers that fewer blocks run.
+  constexpr int rows_at_once = Count == octet ? 2 : 4;
   __shared__ W partial[Count][block_rows][warp_threads];
   const Index column = thread_index() * Count;
   const auto scale = static_cast<W>(k.scale);
