@@ -1,6 +1,6 @@
 """mixed-precision's fused step against torch.compile's, each replayed as one CUDA graph."""
 
-import functools
+import gc
 import itertools
 import math
 import statistics
@@ -61,24 +61,19 @@ def training_step(widths: list[int], batch: int, precision: str) -> Callable[[],
     return step
 
 
-@functools.cache
-def capture_stream() -> torch.cuda.Stream:
-    """The same for all models, since each stream keeps a cuBLAS workspace."""
-    return torch.cuda.Stream()
-
-
 def as_graph(step: Callable[[], Tensor]) -> tuple[torch.cuda.CUDAGraph, Tensor]:
     """The graph, and where it writes the loss.
 
     mode="reduce-overhead" would check its guards in each step, and may leave graphs out.
     """
     torch.cuda.synchronize()
-    with torch.cuda.stream(capture_stream()):
+    stream = torch.cuda.Stream()
+    with torch.cuda.stream(stream):
         for _ in range(WARM_UP_STEPS):
             step()
     torch.cuda.reset_peak_memory_stats()
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph, stream=capture_stream()):
+    with torch.cuda.graph(graph, stream=stream):
         loss = step()
     return graph, loss
 
@@ -101,6 +96,9 @@ def median_seconds(graph: torch.cuda.CUDAGraph) -> float:
 def pytorch_step(widths: list[int], batch: int, precision: str) -> tuple[float, int]:
     """The median seconds of a step, and the peak bytes of its tensors and workspaces."""
     torch.compiler.reset()
+    gc.collect()
+    torch._C._cuda_clearCublasWorkspaces()
+    of_earlier_models = torch.cuda.memory_allocated()  # whatever still refers to their tensors
     torch.backends.cuda.matmul.allow_tf32 = precision == "tf32"
     with torch.device("cuda"):
         step = training_step(widths, batch, precision)
@@ -110,7 +108,7 @@ def pytorch_step(widths: list[int], batch: int, precision: str) -> tuple[float, 
     seconds = median_seconds(graph)
     if not loss.item() < first_loss:
         raise RuntimeError(f"the graph does not train: its loss went from {first_loss} to {loss}")
-    return seconds, torch.cuda.max_memory_allocated()
+    return seconds, torch.cuda.max_memory_allocated() - of_earlier_models
 
 
 def experiment(widths: list[int], batch: int, precision: str) -> Json:
