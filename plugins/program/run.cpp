@@ -39,17 +39,18 @@ class Repeat {
     for (const auto& [name, pattern] : job.captures) captures.emplace_back(name, pattern);
     Printout printout(std::move(captures));
     exit = run_to_end(launch(job, run.cell().base_folder), printout, job.stop_after().seconds);
-    // A launcher may take it amiss that its ranks have ended.
-    if (std::ranges::count(python.marks(), "stopped") > 0) exit.failure.clear();
+    const bool ended_early = std::ranges::count(python.marks(), "stopped") > 0;
+    if (ended_early) exit.failure.clear();  // a launcher may take it amiss that its ranks ended
     printed = printout.kept();
     emulation = read_emulation(job, folder_ / "python");
     if (!printed.empty() && (number == 1 || (number > 1 && !exit.failure.empty())))
       run.fact("output", printed);
     if (!exit.failure.empty()) fail(job, number, trimmed(printed));
 
+    const bool control_ended_it = ended_early && job.stop_after().steps == 0;
     std::vector<std::string> remarks;
     for (const Capture& capture : printout.captures()) {
-      if (!capture.problem().empty()) remarks.push_back(capture.problem());
+      if (!capture.problem().empty() && !control_ended_it) remarks.push_back(capture.problem());
       if (!capture.values().empty()) numbers.set(capture.name(), capture.values());
     }
     numbers.update(metrics_in(folder_ / "out", remarks));

@@ -52,11 +52,11 @@ class OnTheCpu(ProgramTest):
 
 
 class OnAPretendGpu(ProgramTest):
-    def pretend(self, fault):
+    def pretend(self, fault, capture=TIME):
         if not FAKE_CUPTI.exists():
             self.skipTest("harness was built without CUPTI")
         command = (PYTHON, SCRIPTS / "pretend_gpu.py", FAKE_CUPTI, fault)
-        return self.harness("explain", "program", TIME, "--", *command)
+        return self.harness("explain", "program", capture, "--", *command)
 
     def test_a_timer_that_does_not_wait(self):
         first = self.pretend("timer").raw["findings"][0]
@@ -69,6 +69,8 @@ class OnAPretendGpu(ProgramTest):
             self.assertNotIn("timer-misses-work", self.pretend(fault).blamed())
 
     def test_the_line_whose_product_runs_on_the_cpu(self):
-        first = self.pretend("cpu").raw["findings"][0]
+        run = self.pretend("cpu", r"capture.steps=steps (\d+)")
+        self.assertNotIn("matched no line", run.stdout)  # of the control, which is ended early
+        first = run.raw["findings"][0]
         self.assertEqual((first["cause"], first["verdict"]), ("not-on-gpu", "confirmed"))
         self.assertEqual(first["evidence"]["line"], line_of("pretend_gpu.py", "matrix @"))

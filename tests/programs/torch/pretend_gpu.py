@@ -23,6 +23,7 @@ libc.dlinfo(ctypes.c_void_p(cupti._handle), 1, ctypes.byref(namespace))
 tracer = load(namespace.value, os.environ["CUDA_INJECTION64_PATH"])
 tracer.InitializeInjection()
 atexit.register(tracer.harness_finish_trace)
+os._exit = lambda status, leave=os._exit: (tracer.harness_finish_trace(), leave(status))
 for call, _ in torch.cuda._queued_calls:  # as CUDA's start would
     if call.__module__.startswith("gpu_harness"):
         call()
@@ -34,7 +35,8 @@ torch._C._cuda_hasPrimaryContext = lambda device: True
 torch.set_num_threads(1)
 optimizer = torch.optim.SGD([torch.zeros(1, requires_grad=True)])
 matrix = torch.ones(700, 700)
-for _ in range(8):
+steps = 14 if fault == "cpu" else 8
+for _ in range(steps):
     start = perf_counter()
     cupti.fake_launch(b"kernel", ctypes.c_uint64(100_000 if fault == "cpu" else 60_000_000), 0)
     if fault == "none":
@@ -46,3 +48,4 @@ for _ in range(8):
         product = matrix @ matrix
     torch.cuda.synchronize()
     optimizer.step()
+print("steps", steps)
