@@ -67,9 +67,7 @@ void add_queries(const Attention& a, const Gradients& of, const Queries& queries
   const Index n = queries.count;
   const Range keys{0, a.keys_seen(queries)};
   const auto own = [&](const View& x) { return rows_of(x, queries.item, queries.head, queries); };
-  const auto shared = [&](const View& x) {
-    return rows_of(x, queries.item, a.key_head(queries.head), keys);
-  };
+  const auto shared = [&](const View& x) { return rows_of(x, queries.item, queries.head, keys); };
   Sums weights(n, keys.count);
   Sums of_scores(n, keys.count);
   multiply_tiles(a, own(a.query), shared(a.key), weights.matrix(), Sum::fresh);
@@ -120,31 +118,28 @@ bool are_alike(const View& x, const View& y) {
 }  // namespace
 
 // After attention's own tensors: the gradients of the output, query, key and value, and that of the
-// bias, which holds zeros, or none.
+// bias, which holds zeros, or none. Each head has keys of its own.
 Outcome attention_backward(const Call& call) {
   const Attention a(call);
   const Gradients of{call.tensor(6), call.tensor(7), call.tensor(8), call.tensor(9),
                      call.tensor(10)};
-  if (!a.is_valid() || !are_alike(of.output, a.output) || !are_alike(of.query, a.query) ||
-      !are_alike(of.key, a.key) || !are_alike(of.value, a.value) ||
+  if (!a.is_valid() || a.key.extent(1) != a.query.extent(1) || !are_alike(of.output, a.output) ||
+      !are_alike(of.query, a.query) || !are_alike(of.key, a.key) || !are_alike(of.value, a.value) ||
       (of.bias.is_given() && !are_alike(of.bias, a.bias))) {
     return Outcome::unsupported;
   }
   const Index length = a.query.extent(2);
-  const Index sharing = a.query.extent(1) / a.key.extent(1);
   const Range keys{0, a.key.extent(2)};
   for_each_task(a, a.key.extent(0) * a.key.extent(1), [&](Index task) {
     const Index item = task / a.key.extent(1);
-    const Index shared = task % a.key.extent(1);
+    const Index head = task % a.key.extent(1);
     Sums of_key(keys.count, a.key.extent(3));
     Sums of_value(keys.count, a.value.extent(3));
-    for (Index head = shared * sharing; head < (shared + 1) * sharing; ++head) {
-      for (Index first = 0; first < length; first += queries_at_once)
-        add_queries(a, of, {{first, std::min(queries_at_once, length - first)}, item, head}, of_key,
-                    of_value);
-    }
-    of_key.write(rows_of(of.key, item, shared, keys), a.scale, a.format);
-    of_value.write(rows_of(of.value, item, shared, keys), 1 / (1 - static_cast<float>(a.dropout)),
+    for (Index first = 0; first < length; first += queries_at_once)
+      add_queries(a, of, {{first, std::min(queries_at_once, length - first)}, item, head}, of_key,
+                  of_value);
+    of_key.write(rows_of(of.key, item, head, keys), a.scale, a.format);
+    of_value.write(rows_of(of.value, item, head, keys), 1 / (1 - static_cast<float>(a.dropout)),
                    a.format);
   });
   return Outcome::approximate;

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -69,6 +69,14 @@ class _Attention:
         philox: Sequence[Any],
         of_bias: Tensor | None = None,
     ) -> tuple[Tensor, ...]:
+        sharing = self.q.shape[1] // self.k.shape[1]
+        if sharing > 1:  # each head's part of a shared gradient is rounded before they are added
+            k, v = (t.repeat_interleave(sharing, 1) for t in (self.k, self.v))
+            of_q, *parts = replace(self, k=k, v=v).backward(grad, out, log_sums, philox, of_bias)
+            return of_q, *(
+                _like(t, t.shape[-1]).copy_(part.unflatten(1, (-1, sharing)).float().sum(2))
+                for t, part in zip((self.k, self.v), parts, strict=True)
+            )
         found = tuple(
             _heads_inside(t.shape, t.dtype) if self.backend == EFFICIENT else _like(t, t.shape[-1])
             for t in (self.q, self.k, self.v)
