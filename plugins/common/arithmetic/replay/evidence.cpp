@@ -107,9 +107,6 @@ class Gatherer {
   Output output_at(Index at) const {
     return {pool_.rows[at / observed_.columns], pool_.columns[at % observed_.columns]};
   }
-  bool result_fits(Format format) const {
-    return std::ranges::find(fitting_, format) != fitting_.end();
-  }
 
   static double quantile(std::vector<double> values, std::size_t quarters) {
     std::ranges::sort(values);
