@@ -14,7 +14,7 @@ from program_support import (
     layers,
     skip_module_without_torch,
 )
-from support import HARNESS
+from support import HARNESS, ROOT
 
 skip_module_without_torch()
 
@@ -37,6 +37,13 @@ class StandIn(OpsTest):
             text=True,
         )
         self.assertEqual(cases.returncode, 0, cases.stderr[-5000:])
+
+    def test_twenty_steps_with_dropout_end_in_the_h100s_bits(self):
+        program = [ROOT / "benchmarks/programs/three_models.py", "training", "bf16", "cuda", "."]
+        settings = "emulate=h100", "controls=false"
+        (cell,) = self.harness("explain", "program", *settings, "--", PYTHON, *program).cells
+        self.assertEqual(cell["metrics"]["exact_ops"], 1)
+        self.assertEqual(cell["facts"]["output"].split()[-1], "0.4450759291648865")
 
     def test_cpu_against_emulated_cuda(self):
         run = self.script(NET, "side=cpu,cuda", "emulate=h100", r"capture.time=took (\S+)", runs=3)
