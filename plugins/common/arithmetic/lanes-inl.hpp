@@ -29,7 +29,7 @@ constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag<T>()));
 // Two vectors across, so that a grid tile has eight independent sums to hide the FMA's latency.
 constexpr int across = 2;
 template <class T>
-constexpr int width = across* lanes<T>;
+constexpr int width = across * lanes<T>;
 
 template <class T>
 HWY_INLINE Vector<T> all(T value) {
