@@ -13,6 +13,19 @@ Causes confirmed(const h100::Edit& edit) {
   return h100::causes_in({"timing", "placement"}, gemm::description(), gemm::explain_cells, edit);
 }
 
+// On the recorded product that has a faster kernel.
+Finding kernel_choice(const h100::Edit& edit) {
+  const std::vector<Finding> findings =
+      h100::findings_on(h100::experiments_in("timing").back().cells, gemm::description(),
+                        gemm::explain_cells, [&](CellResult& cell) {
+                          if (cell.cell.params.at("m") != Value(1)) cell.status = Status::skipped;
+                          edit(cell);
+                        });
+  const auto found = std::ranges::find(findings, "kernel-choice", &Finding::cause);
+  REQUIRE(found != findings.end());
+  return *found;
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("gemm_times");
@@ -20,7 +33,7 @@ TEST_SUITE_BEGIN("gemm_times");
 TEST_CASE("each timing mistake is confirmed by its control") {
   const Causes all{"timer-misses-work", "impossible-rate", "first-call",      "warm-cache",
                    "input-values",      "throttling",      "unaligned-shape", "not-on-gpu",
-                   "transfer",          "allocation"};
+                   "transfer",          "allocation",      "kernel-choice"};
   CHECK(confirmed([](CellResult&) {}) == all);
 }
 
@@ -39,6 +52,39 @@ TEST_CASE("a slower time is not enough without the sign of its cause") {
   CHECK(!causes.contains("not-on-gpu"));
   CHECK(!causes.contains("throttling"));
   CHECK(causes.contains("transfer"));
+}
+
+TEST_CASE("a faster kernel comes with its gain, what it does to the bits, and its name") {
+  for (const bool changes_bits : {true, false}) {
+    const Finding finding = kernel_choice([&](CellResult& cell) {
+      const bool is_best = cell.facts.contains("algorithm");
+      cell.tensors.set("c", {.sha256 = is_best && changes_bits ? "other" : "usual"});
+    });
+    CHECK(finding.verdict == Verdict::confirmed);
+    CHECK(finding.evidence.at("gain").number() ==
+          doctest::Approx(finding.evidence.at("control_time_s").number() /
+                          finding.evidence.at("time_s").number()));
+    CHECK(finding.evidence.at("changes_bits") == Value(changes_bits));
+    CHECK(finding.fix.find("Gemm_Cublaslt_id_13_tile_0_stages_0_splitk_1_") != std::string::npos);
+  }
+}
+
+TEST_CASE("a search without a winner rules the choice of kernel out, if it timed anything") {
+  for (const int candidates : {20, 0}) {
+    const Finding finding = kernel_choice([&](CellResult& cell) {
+      if (cell.facts.contains("algorithm"))
+        cell.facts.set("algorithm", Map{{"candidates", candidates}});
+    });
+    CHECK(finding.verdict == (candidates > 0 ? Verdict::ruled_out : Verdict::not_tested));
+  }
+}
+
+TEST_CASE("repeats that ran another winner prove nothing of the one that is named") {
+  const Finding finding = kernel_choice([](CellResult& cell) {
+    if (cell.repeat == 2 && cell.facts.contains("algorithm"))
+      cell.facts.set("algorithm", Map{{"candidates", 20}, {"settings", Map{{"ID", 0}}}});
+  });
+  CHECK(finding.verdict == Verdict::consistent);
 }
 
 TEST_CASE("a neighbour is confirmed only if it was seen to take time") {

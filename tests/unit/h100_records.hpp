@@ -47,15 +47,18 @@ inline std::vector<Finding> findings_on(std::vector<CellResult> cells, const Des
   }
 }
 
+inline std::vector<ExperimentResult> experiments_in(const std::string& folder) {
+  const std::string file = HARNESS_SOURCE_DIR "/reports/h100/" + folder + "/results.json";
+  return from_value<Results>(parse_json(read_file(file, 1 << 24))).experiments;
+}
+
 // The causes with that verdict, in the measured experiments of these folders of reports/h100.
 inline Causes causes_in(std::initializer_list<const char*> folders, const Description& plugin,
                         void (*explain_cells)(Study&), const Edit& edit,
                         Verdict verdict = Verdict::confirmed) {
   Causes causes;
-  for (const std::string folder : folders) {
-    const std::string file = HARNESS_SOURCE_DIR "/reports/h100/" + folder + "/results.json";
-    const auto results = from_value<Results>(parse_json(read_file(file, 1 << 24)));
-    for (const ExperimentResult& experiment : results.experiments) {
+  for (const char* const folder : folders) {
+    for (const ExperimentResult& experiment : experiments_in(folder)) {
       if (experiment.cells.front().source != Source::measured) continue;
       for (const Finding& finding : findings_on(experiment.cells, plugin, explain_cells, edit)) {
         if (finding.verdict == verdict) causes.insert(finding.cause);

@@ -3,6 +3,7 @@
   <testsuite name="Why does my product seem to take no time at all?" tests="1" failures="0" errors="0" skipped="0" time="3.872">
     <testcase classname="Why does my product seem to take no time at all?.cells" name="command=[python3,my_speed/timer.py] capture.time=time (\S+)" time="3.872"/>
     <system-out>timer-misses-work (confirmed): The timer at timer.py:14 reads 25.3 µs for work that takes 21.3 ms. CUDA calls return at once, and the clock is read while kernels still run. When each reading waits for the GPU, the program's own time goes from 2.6e-5 to 0.0213.
+Place: /opt/harness/experiments/my_speed/timer.py:14
 compute-bound (confirmed): The loop is healthy: the GPU computes for 99.98% of a step, and its kernels bound the speed. Kernels run for 21.2 ms of a step's 21.2 ms, so no change on the host could gain more than 0.023%. Products, convolutions and attention take 21.2 ms. The largest is sm80_xmma_gemm_f32f32_f32f32_f32_nn_n_tilesize256x128x8_stage3_warpsize4x2x1_ffma_aligna4_alignc4_execute_kernel__5x_cublas, with 21.2 ms.
 no-tensor-cores (consistent): Products that use no tensor cores take 99.98% of a step. By their names, the products that take 21.2 ms of a step's 21.2 ms run on the plain cores of the NVIDIA H100 80GB HBM3. The largest is sm80_xmma_gemm_f32f32_f32f32_f32_nn_n_tilesize256x128x8_stage3_warpsize4x2x1_ffma_aligna4_alignc4_execute_kernel__5x_cublas.
 </system-out>
@@ -21,6 +22,7 @@ gpu-starved (confirmed): The GPU waits for the host 95% of the time. It computes
     <testcase classname="Why did counting the confident answers slow my training down?.cells" name="command=[python3,my_speed/item.py]" time="6.195"/>
     <testcase classname="Why did counting the confident answers slow my training down?.expectations" name="input-bound is not confirmed" time="0.000"/>
     <system-out>host-sync (confirmed): The host keeps stopping for the GPU at item.py:13, which costs 64% of a step. The host waits for the GPU 1,024 times in a step. The GPU idles for 12.8 ms of a step's 20.1 ms: in those waits, between them, and until the host is ahead again. Of that, 12.8 ms go to item at item.py:13, with 1,024 waits.
+Place: /opt/harness/experiments/my_speed/item.py:13 (item)
 launch-bound (confirmed): The kernels are too short to keep the GPU busy: it waits for launches for 32% of a step. The GPU idles between kernels for 6.5 ms of a step's 20.1 ms. It runs 41 kernels of 4.45 µs on average, and gets one every 163 µs.
 gpu-starved (confirmed): The GPU waits for the host 99.1% of the time. It computes for 183 µs of a step's 20.1 ms.
 </system-out>
@@ -43,6 +45,7 @@ compute-bound (confirmed): The loop is healthy: the GPU computes for 99.91% of a
     <testcase classname="The GPU is in use, so why is the CPU busy and the step slow?.cells" name="command=[python3,my_speed/left_on_cpu.py]" time="6.252"/>
     <testcase classname="The GPU is in use, so why is the CPU busy and the step slow?.expectations" name="input-bound is not confirmed" time="0.000"/>
     <system-out>not-on-gpu (confirmed): Work on the CPU at left_on_cpu.py:12 takes 79% of a step. For 21.8 ms of a step's 27.7 ms, the GPU idles during long ops that make no call of CUDA. matmul at left_on_cpu.py:12 takes 21.8 ms.
+Place: /opt/harness/experiments/my_speed/left_on_cpu.py:12 (matmul)
 launch-bound (confirmed): The kernels are too short to keep the GPU busy: it waits for launches for 17% of a step. The GPU idles between kernels for 4.77 ms of a step's 27.7 ms. It runs 39 kernels of 6.08 µs on average, and gets one every 128 µs.
 gpu-starved (confirmed): The GPU waits for the host 99.1% of the time. It computes for 237 µs of a step's 27.7 ms.
 </system-out>
@@ -51,6 +54,7 @@ gpu-starved (confirmed): The GPU waits for the host 99.1% of the time. It comput
     <testcase classname="Why is my GPU idle most of the time?.cells" name="command=[python3,my_speed/loader.py]" time="7.072"/>
     <testcase classname="Why is my GPU idle most of the time?.expectations" name="input-bound is confirmed" time="0.000"/>
     <system-out>input-bound (confirmed): The GPU waits for input for 93% of a step. With the loader out of the way a step takes 3.33 ms and not 78.3 ms. For 72.8 ms of a step's 78.3 ms, the loop at loader.py:20 is inside the data loader and nothing computes.
+Place: /opt/harness/experiments/my_speed/loader.py:20
 gpu-starved (confirmed): The GPU waits for the host 99.8% of the time. It computes for 135 µs of a step's 78.3 ms.
 </system-out>
   </testsuite>

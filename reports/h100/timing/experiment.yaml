@@ -49,7 +49,7 @@ version: 1
 title: "Do the values and the length of the run matter?"
 plugin: gemm
 timeout: 600s
-params: {device: cuda, precision: fp16, size: 8192, check: none, sustain: 1.5}
+params: {device: cuda, precision: fp16, size: 8192, check: none, sustain: 0.75}
 matrix:
   data: [normal, zeros]
 ---
@@ -60,3 +60,13 @@ timeout: 600s
 params: {device: cuda, precision: fp16, check: none}
 matrix:
   size: [4096, 4097]
+---
+version: 1
+title: "Is the default kernel the fastest?"
+description: "One token through the attention inputs of Llama 3 8B, and a square product."
+plugin: gemm
+timeout: 600s
+params: {device: cuda, precision: bf16, transpose_b: true, algorithm: best, check: none}
+include:
+  - {m: 1, n: 6144, k: 4096}
+  - {size: 4096}
