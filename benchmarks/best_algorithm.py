@@ -7,7 +7,10 @@ import torch
 from pytorch_rate import TYPES, median_seconds
 from runner import Json, run
 
-SAMPLES = 100
+SAMPLES = 150
+HOLD_CYCLES = (
+    200_000  # enough to queue the work; a longer rest would keep the clock up for PyTorch alone
+)
 # Tokens, outputs, inputs and type.
 LAYERS = {
     "Llama 3 8B, QKV, decoding": (1, 6144, 4096, "bf16"),
@@ -36,7 +39,7 @@ LAYERS = {
 def pytorch_seconds(m: int, n: int, k: int, precision: str) -> float:
     torch.backends.cuda.matmul.allow_tf32 = precision == "tf32"
     x, weight = (torch.randn(rows, k, device="cuda").to(TYPES[precision]) for rows in (m, n))
-    seconds = partial(median_seconds, pause_s=0, count=SAMPLES)
+    seconds = partial(median_seconds, pause_s=0, count=SAMPLES, hold_cycles=HOLD_CYCLES)
     return seconds(lambda: torch.nn.functional.linear(x, weight)) - seconds(lambda: None)
 
 

@@ -21,7 +21,10 @@ TYPES = {
 
 
 def median_seconds(
-    work: Callable[[], object], pause_s: float = PAUSE_S, count: int = SAMPLES
+    work: Callable[[], object],
+    pause_s: float = PAUSE_S,
+    count: int = SAMPLES,
+    hold_cycles: int = 1_000_000,
 ) -> float:
     """Cold L2, and a kernel that keeps the stream busy while the work is queued."""
     sweep = torch.empty(
@@ -30,10 +33,12 @@ def median_seconds(
     start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     work()
     samples: list[float] = []
-    for _ in range(count):
+    for sample in range(count):
         time.sleep(pause_s)
         sweep.zero_()
-        torch.cuda._sleep(1_000_000)
+        if sample % 2:
+            torch.cuda._sleep(0)  # one launch more, as in the harness's own timer
+        torch.cuda._sleep(hold_cycles)
         start.record()
         work()
         stop.record()

@@ -49,6 +49,9 @@ Stopwatch::Stopwatch(int device, cudaStream_t stream)
 
 // The stream waits until the events and the work are all queued, so no launch lies between them.
 double Stopwatch::time_while_held(const Device::Work& work) {
+  // With a cold cache, every fourth launch on an H100 starts a microsecond late. Samples of four
+  // launches would put the work there always or never, so every other sample has one more.
+  if (++held_samples_ % 2 == 0) hold_stream(mailbox(), 0, stream_);
   mailbox()->released = 0;
   hold_stream(mailbox(), longest_hold_ns, stream_);
   record(events_.start, stream_);

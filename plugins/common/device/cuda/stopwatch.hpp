@@ -39,6 +39,7 @@ class Stopwatch {
   std::size_t sweep_bytes_ = 0;
   std::shared_ptr<void> sweep_;
   double event_overhead_s_ = 0;
+  unsigned held_samples_ = 0;
 };
 
 }  // namespace harness::cuda
