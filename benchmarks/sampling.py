@@ -13,7 +13,7 @@ def time_to_converge(check: str) -> None:
     matrix = {"size": [1024, 4096, 8192], "precision": ["fp32", "tf32"]}
     (result,) = run({"params": {"device": "cuda", "check": check}, "matrix": matrix})
     print(f"whole process with check={check}: {time.perf_counter() - start:.1f} s")
-    for cell in result["cells"]:
+    for cell in own_cells(result):
         median = cell["metrics"]["time_s"]
         margin = max(abs(end / median - 1) for end in cell["intervals"]["time_s"])
         print(
@@ -26,9 +26,15 @@ def time_to_converge(check: str) -> None:
 def false_differences(size: int, precision: str) -> None:
     params = {"device": "cuda", "size": size, "precision": precision, "check": "none"}
     results = run(*[{"params": params, "matrix": {"seed": [0, 0]}}] * SELF_COMPARISONS)
-    changes = [own_cells(result)[1]["against_baseline"][0]["change"] for result in results]
-    false = sum(change != "none" for change in changes)
-    print(f"{size} {precision}: {false} of {SELF_COMPARISONS} comparisons with itself called real")
+    clocks_apart = [
+        abs(first["metrics"]["sm_clock_hz"] / second["metrics"]["sm_clock_hz"] - 1) > 0.01
+        for first, second in map(own_cells, results)
+        if second["against_baseline"][0]["change"] != "none"
+    ]
+    print(
+        f"{size} {precision}: {len(clocks_apart)} of {SELF_COMPARISONS} lone runs seem to differ"
+        f" from a repeat, {sum(clocks_apart)} of them at another SM clock"
+    )
 
 
 if __name__ == "__main__":
