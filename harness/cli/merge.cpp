@@ -59,18 +59,18 @@ void agree_on_paths(ExperimentResult& section, Experiment& experiment) {
   }
 }
 
-bool has_its_tensors(const CellResult& cell) {
+bool has_its_files(const CellResult& cell) {
   std::error_code ignored;
-  return std::ranges::all_of(
-      cell.tensors, [&](const auto& entry) { return fs::exists(entry.second.file, ignored); });
+  const auto exists = [&](const auto& entry) { return fs::exists(entry.second.file, ignored); };
+  return std::ranges::all_of(cell.tensors, exists) && std::ranges::all_of(cell.files, exists);
 }
 
 // Returns why it could not, or nothing.
 std::string explain_again(ExperimentResult& section, const Experiment& experiment, Plugin& plugin) {
   if (plugin.description().version != section.plugin.version)
     return "the plugin here has another version than the shards had.";
-  if (!std::ranges::all_of(section.cells, has_its_tensors))
-    return "a shard's tensors/ folder is gone.";
+  if (!std::ranges::all_of(section.cells, has_its_files))
+    return "a shard's tensors/ or files/ folder is gone.";
   // The tensors lie in several folders, and are named by their whole paths.
   ExplainOutcome outcome = plugin.explain(section.cells, false,
                                           {.run_folder = "/",

@@ -1,5 +1,7 @@
 """Randomness in an unchanged PyTorch program, and the controls that take it away."""
 
+import shutil
+
 from ops_support import RESULT, OpsTest
 from program_support import skip_module_without_torch
 
@@ -39,6 +41,19 @@ class Draws(OpsTest):
     def test_another_seed(self):
         run = self.script("torch.manual_seed(int(side))" + NET + LOSS, "side=1,2")
         self.assertEqual(self.answer(run, "different-generator", source="Linear")["seed"], 2)
+
+    def test_a_shard_keeps_its_proof_when_it_is_moved_or_loses_its_logs(self):
+        text = NET + "torch.manual_seed(int(side))\n" + LOSS
+        shard = self.script(text, "side=1,2", "--shard=1/1", runs=2)
+        self.assertEqual(shard.found("different-generator")[0]["proof"]["kind"], "control")
+        moved = shard.folder.rename(self.fresh("moved"))
+        merged = self.harness("report", moved)
+        self.assertEqual(merged.raw["findings"], shard.raw["findings"])
+        self.assertNotIn("notes", merged.raw)
+        shutil.rmtree(moved / "files")
+        bare = self.harness("report", moved)
+        self.assertEqual(bare.raw["findings"], shard.raw["findings"])
+        self.assertIn("each shard's own", bare.raw["notes"][0])
 
     def test_dropout_that_is_left_training(self):
         run = self.script(NET + "net.train(side == 'b')\n" + LOSS, "side=a,b", runs=2)

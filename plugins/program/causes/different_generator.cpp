@@ -16,6 +16,18 @@ const char* generator_text(const oplog::Draw& draw) {
   return draw.generator == "cpu" ? "the CPU's Mersenne Twister" : "the GPU's Philox";
 }
 
+// A control is known by its parameters, so one that has run keeps its path for the tape, even if
+// the run's folder has moved since, as a shard's may. A file's name is the hash of its content.
+std::string path_of_tape(const Study& study, const std::string& variable,
+                         const std::filesystem::path& file) {
+  for (const Record& record : study.records()) {
+    const Value* const used = record.cell.params.find("env." + variable);
+    if (used && std::filesystem::path(used->text()).filename() == file.filename())
+      return used->text();
+  }
+  return std::filesystem::absolute(file);
+}
+
 // The baseline's run that saves its draws must come first. Masks can be left for a step of their
 // own.
 Both<Changes> with_same_draws(const Scene& scene, const oplog::DrawPairs& pairs, bool masks) {
@@ -26,9 +38,9 @@ Both<Changes> with_same_draws(const Scene& scene, const oplog::DrawPairs& pairs,
   if (!saved) return {changes[baseline], scene.changes[subject]};
   int tapes = 0;
   for (const auto& [name, kept] : saved->record->files) {
-    if (name.ends_with(".draws"))
-      changes[subject].variables[fmt::format("HARNESS_DRAWS_{}", tapes++)] =
-          std::filesystem::absolute(kept.file);
+    if (!name.ends_with(".draws")) continue;
+    const std::string variable = fmt::format("HARNESS_DRAWS_{}", tapes++);
+    changes[subject].variables[variable] = path_of_tape(scene.study, variable, kept.file);
   }
   return changes;
 }
