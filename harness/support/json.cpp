@@ -209,10 +209,6 @@ std::string to_cbor(const Value& value) {
   return bytes;
 }
 
-Value parse_cbor(std::string_view bytes) {
-  return parse(bytes, Json::input_format_t::cbor, false).take_value();
-}
-
 Map parse_cbor_map(std::string_view bytes) {
   return parse(bytes, Json::input_format_t::cbor, true).take_map();
 }

@@ -34,7 +34,6 @@ Value parse_json(std::istream& stream, const JsonTaker& take);
 
 // Lossless, for the channel between the host and its workers.
 std::string to_cbor(const Value& value);
-Value parse_cbor(std::string_view bytes);
 Map parse_cbor_map(std::string_view bytes);
 
 // As a user would write it: fp32, 1e-5, [64,128].
