@@ -1,8 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites name="harness" tests="5" failures="0" errors="0" skipped="0" time="0.874">
-  <testsuite name="Same seed, same data, same classifier. Why do CPU and GPU give different results?" tests="5" failures="0" errors="0" skipped="0" time="0.874">
-    <testcase classname="Same seed, same data, same classifier. Why do CPU and GPU give different results?.cells" name="device=cpu precision=fp32" time="0.122"/>
-    <testcase classname="Same seed, same data, same classifier. Why do CPU and GPU give different results?.cells" name="device=gpu precision=tf32 init=device" time="0.751"/>
+<testsuites name="harness" tests="5" failures="0" errors="0" skipped="0" time="0.317">
+  <testsuite name="Same seed, same data, same classifier. Why do CPU and GPU give different results?" tests="5" failures="0" errors="0" skipped="0" time="0.317">
+    <testcase classname="Same seed, same data, same classifier. Why do CPU and GPU give different results?.cells" name="device=cpu precision=fp32" time="0.071"/>
+    <testcase classname="Same seed, same data, same classifier. Why do CPU and GPU give different results?.cells" name="device=gpu precision=tf32 init=device" time="0.246"/>
     <testcase classname="Same seed, same data, same classifier. Why do CPU and GPU give different results?.expectations" name="initial-weights is confirmed" time="0.000"/>
     <testcase classname="Same seed, same data, same classifier. Why do CPU and GPU give different results?.expectations" name="dropout-mask is confirmed" time="0.000"/>
     <testcase classname="Same seed, same data, same classifier. Why do CPU and GPU give different results?.expectations" name="input-rounding is confirmed" time="0.000"/>
