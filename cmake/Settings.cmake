@@ -21,9 +21,9 @@ set(options -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wn
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 and 13 raise these inside the standard library, on correct code.
   list(APPEND options -Wno-restrict -Wno-maybe-uninitialized)
-  list(APPEND options -Wno-subobject-linkage) # takes a merged source file for a header
+  list(APPEND options $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>) # for merged files
   if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
-    list(APPEND options -Wno-dangling-reference)
+    list(APPEND options $<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
   endif()
 endif()
 if(HARNESS_WERROR)
