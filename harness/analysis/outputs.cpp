@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/analysis.hpp"
+#include "support/blocks.hpp"
 #include "support/numbers.hpp"
 #include "tensor/difference.hpp"
 #include "tensor/tensor_file.hpp"
@@ -13,6 +14,7 @@ using Kind = OutputDifference::Kind;
 // In pieces, since a cell's tensor can take much of the machine's memory.
 Distance distance_of_files(const std::string& values, const std::string& reference) {
   constexpr std::size_t piece_length = 1 << 23;
+  constexpr std::size_t block_length = 1 << 16;  // the order of the sums, and so their bits
   struct Side {
     explicit Side(const std::string& path) : file(path) {}
     Tensor next(std::size_t count) {
@@ -30,7 +32,17 @@ Distance distance_of_files(const std::string& values, const std::string& referen
   Distance total;
   for (std::size_t left = byte_count(ours.entry.shape, 1).value_or(0); left > 0;) {
     const std::size_t count = std::min(left, piece_length);
-    total.add(distance(ours.next(count), theirs.next(count)));
+    const Tensor our_piece = ours.next(count);
+    const Tensor their_piece = theirs.next(count);
+    std::vector<Distance> parts(count_blocks(count, block_length));
+    for_each_block(count, block_length, [&](Block block) {
+      const auto part_of = [&](const Tensor& piece) {
+        return Tensor::view(piece.dtype(), {static_cast<std::int64_t>(block.length)},
+                            piece.data<char>() + block.first * traits(piece.dtype()).bytes);
+      };
+      parts[block.number] = distance(part_of(our_piece), part_of(their_piece));
+    });
+    for (const Distance& part : parts) total.add(part);
     left -= count;
   }
   return total;
