@@ -91,6 +91,13 @@ class Judging(ProgramTest):
             kinds = [(finding.get("proof") or {}).get("kind") for finding in findings]
             self.assertEqual(kinds.count("replay"), proofs)
 
+    def test_equal_results_of_approximate_ops_promise_nothing_of_real_gpus(self):
+        op = {"op": "erf", "calls": 1, "file": "a.py", "line": 1, "module": "", "phase": 0}
+        for approximate in ([], [op]):
+            script = f"{self.tallies(approximate=approximate)}; {self.gives(layers())}"
+            (same,) = self.shell(script, "emulate=a100,h100").found("param:emulate", "ruled-out")
+            self.assertEqual("may still differ" in same["summary"], bool(approximate))
+
     def test_what_tf32_costs_a_lone_cell(self):
         for without, is_found in ((layers(), True), (layers(conv=3e-4), False)):
             script = (

@@ -3,6 +3,7 @@
 
 #include "program/causes/causes.hpp"
 #include "program/description.hpp"
+#include "program/emulation.hpp"
 #include "program/names.hpp"
 #include "support/json.hpp"
 #include "support/numbers.hpp"
@@ -100,6 +101,10 @@ bool judge_times(Study& study, const Pair& pair, const std::string& change, Conc
   return true;
 }
 
+bool has_approximate_ops(const Subject& subject) {
+  return !subject.fact(emulation_fact, Map{}).map().get("approximate", List()).list().empty();
+}
+
 void judge_no_effect(const Pair& pair, const std::string& change, Conclusion& found) {
   const auto results = std::ssize(gap_of(pair).layers);
   const bool timed =
@@ -119,6 +124,11 @@ void judge_no_effect(const Pair& pair, const std::string& change, Conclusion& fo
   }
   found.headline = fmt::format("Changing {} changes {}.", change, timed ? "nothing" : "no result");
   if (results > 0) found.summary = counted(results, "result") + " stayed the same in every digit.";
+  if (pair.baseline->is_emulated() || pair.subject->is_emulated()) {
+    found.headline.insert(found.headline.size() - 1, " in the emulation");
+    if (has_approximate_ops(*pair.baseline) || has_approximate_ops(*pair.subject))
+      found.summary += " Some ops are approximate, so real GPUs may still differ.";
+  }
   if (timed) found.summary += results > 0 ? " " : "";
   found.summary += timed ? "The times stayed within their noise." : left_out_text(*pair.subject);
 }
