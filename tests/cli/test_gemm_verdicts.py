@@ -66,6 +66,10 @@ class CorrectResults(HarnessTest):
             run = self.gemm(*(f"{file.stem}={file}" for file in folder.iterdir()))
             self.assertNotIn("beyond-rounding", run.blamed(), folder.name)
 
+    def test_a_few_outputs_may_be_near_the_wrong_scaling_by_luck(self):
+        files = (f"{file.stem}={file}" for file in (DATA / "scaled-first").iterdir())
+        self.assertNotIn("beyond-rounding", self.gemm(*files, f"scale={12**-0.5}").blamed())
+
     def test_rounding_with_a_pattern_is_no_bug(self):
         a, b, scale = normal(3, 40), normal(40, 3), np.float32(0.3)
         x, y = bf16(abs(normal(16, 256))), bf16(abs(normal(256, 16)))

@@ -12,6 +12,7 @@ constexpr double most_split_parts = 512;  // each of which may be rounded to bf1
 // An addition is off by no more than its smaller term, so a sum by about Σ|a·b| at most.
 constexpr double most_lost_in_a_sum = 1.05;
 constexpr double most_gained_in_a_sum = 0.6;  // if every term is alike, and is rounded up
+constexpr std::size_t few_outputs = 32;
 
 bool all_whole(const Operands& operands) {
   const auto whole = [](double x) { return x == std::floor(x); };
@@ -96,7 +97,8 @@ class Bounds {
       left_.scaled_first = is_near(product);
       if (left_.scaled_first || scaled.type < Format::e4m3) excuse(product, scaled.type);
     }
-    if (!left_.scaled_first) excuse_even_noise();
+    // Most of a few outputs can be near one of so many products by luck.
+    if (!left_.scaled_first || result_->c->values.size() < few_outputs) excuse_even_noise();
     return std::move(left_);
   }
 
@@ -154,7 +156,7 @@ class Bounds {
     std::ranges::sort(noises);
     const double noise = noises[noises.size() / 2];  // 0.4 u if each operand was rounded once
     const double u = unit_roundoff(type);
-    const bool few = shares.size() < 32;
+    const bool few = shares.size() < few_outputs;
     if (shares[shares.size() / 2] > (few ? 3 : 1) * u || noise < unit_roundoff(Format::tf32) / 32)
       return;
     const double most = few ? 5 * u : 12 * std::min(noise, u);
