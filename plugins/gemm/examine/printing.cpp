@@ -39,14 +39,17 @@ bool was_printed_from(Format type, const std::vector<double>& values, const Prin
   return luck < 1e-6;
 }
 
-// A number near a tie of the input's type may have been rounded the other way.
+// A number near a tie of one of these types may have been rounded the other way.
 std::vector<double> margins_of(const std::vector<double>& values,
-                               const std::optional<Printed>& printed, Format input) {
+                               const std::optional<Printed>& printed,
+                               const std::vector<Format>& types) {
   std::vector<double> margins(values.size());
   for (std::size_t i = 0; printed && i < values.size(); ++i) {
-    const double margin = printed->margin(values[i]);
-    margins[i] =
-        std::max(margin, round_to(input, values[i] + margin) - round_to(input, values[i] - margin));
+    const double margin = margins[i] = printed->margin(values[i]);
+    for (const Format type : types) {
+      margins[i] = std::max(
+          margins[i], round_to(type, values[i] + margin) - round_to(type, values[i] - margin));
+    }
   }
   return margins;
 }
@@ -74,17 +77,17 @@ void allow_for_printing(const Job& job, Format stored_as, ReplayedResult& result
   if (!in_a && !in_b && !in_bias && !in_c) return;
 
   const Operands& operands = *result.operands;
-  // Printed digits can hide from the replay that an operand was rounded at all.
+  // Printed digits can hide from the replay whether an operand was rounded, and to what.
   const bool may_hide_rounding = in_c && result.nearest().output == Format::fp64 &&
                                  in_c->digits < std::numeric_limits<float>::max_digits10;
   const auto narrow = [&](const Recipe& r) {
-    if (r.input > Format::fp32) return r.input;
-    return may_hide_rounding ? Format::bf16 : Format::fp64;
+    return std::vector{r.input > Format::fp32 ? r.input : Format::fp64,
+                       may_hide_rounding ? Format::bf16 : Format::fp64};
   };
   const std::vector<double> a = margins_of(operands.a.values, in_a, narrow(result.nearest()));
   const std::vector<double> b =
       margins_of(operands.b.values, in_b, narrow(result.nearest().for_b()));
-  const std::vector<double> bias = margins_of(operands.bias, in_bias, Format::fp64);
+  const std::vector<double> bias = margins_of(operands.bias, in_bias, {Format::fp64});
   for (Index i = 0; i < std::ssize(result.c->values); ++i) {
     const double value = result.c->values[i];
     double margin = in_c ? in_c->margin(value) : 0;
