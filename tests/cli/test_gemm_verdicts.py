@@ -70,6 +70,13 @@ class CorrectResults(HarnessTest):
         files = (f"{file.stem}={file}" for file in (DATA / "scaled-first").iterdir())
         self.assertNotIn("beyond-rounding", self.gemm(*files, f"scale={12**-0.5}").blamed())
 
+    def test_printed_rows_of_padding_do_not_outvote_the_others(self):
+        a, b, bias = normal(16, 202), normal(202, 5), normal(5) / 10
+        a[6:] = 0
+        result = self.printed(a @ bf16(b) + bias, "%.4f")
+        files = [f"{name}={self.save(x)}" for name, x in (("a", a), ("b", b), ("bias", bias))]
+        self.assertNotIn("beyond-rounding", self.gemm(*files, f"result={result}").blamed())
+
     def test_rounding_with_a_pattern_is_no_bug(self):
         a, b, scale = normal(3, 40), normal(40, 3), np.float32(0.3)
         x, y = bf16(abs(normal(16, 256))), bf16(abs(normal(256, 16)))

@@ -103,12 +103,13 @@ class Bounds {
   }
 
  private:
-  // Whether most outputs that have an error are much nearer to these values.
+  // Whether most outputs whose error is not the printing's are much nearer to these values.
   bool is_near(const std::vector<double>& values) const {
     Index lead = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
       const double error = std::abs(result_->exact->error_of(result_->c->values[i], i));
-      if (error > 0) lead += 2 * std::abs(result_->c->values[i] - values[i]) < error ? 1 : -1;
+      if (error > result_->printing_at(i))
+        lead += 2 * std::abs(result_->c->values[i] - values[i]) < error ? 1 : -1;
     }
     return lead > 0;
   }
