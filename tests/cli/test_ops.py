@@ -83,6 +83,16 @@ class Rounding(OpsTest):
         setups = "attention=eager,sdpa dtype=bfloat16 mode=inference_mode pad=3 batch=2"
         self.only(self.ask("language.py", setups), "rounding")
 
+    def test_a_large_convolutions_twin_is_put_together_from_pieces(self):
+        text = """
+conv, x = torch.nn.Conv2d(16, 4, 5), torch.randn(5, 16, 57, 57, requires_grad=True)
+for piece in x.split(int(side)):
+    conv(piece).square().sum().backward()
+print(x.grad.norm().item(), conv.weight.grad[0, 0].tolist(), conv.bias.grad.tolist())
+"""
+        evidence = self.answer(self.script(text, "side=5,1"), "rounding")
+        self.assertLess(evidence["twin_gap"], 1e-12)
+
     def test_autocast_with_a_scaler_and_pieces_are_no_bug(self):
         run = self.ask("training.py", "net=conv steps=3 autocast=bfloat16,float16 workers=1")
         self.only(run, "rounding")

@@ -1,6 +1,7 @@
-"""fp64 forms of the fused kernels that have none. Each takes the op's arguments by name.
+"""fp64 forms of the fused kernels that have none, or a slow one.
 
-A reference gives the op's first outputs. The rest are the kernel's working memory.
+Each takes the op's arguments by name, and gives the op's first outputs. The rest are the
+kernel's working memory.
 """
 
 from __future__ import annotations
@@ -18,6 +19,8 @@ _USUAL_KEYS = (
     torch._C._dispatch_tls_local_include_set(),
     torch._C._dispatch_tls_local_exclude_set(),
 )
+_SLIDING = ("stride", "padding", "dilation", "transposed", "output_padding", "groups")
+_MOST_UNFOLDED = 3 << 20  # elements; malloc maps larger blocks afresh for each call
 
 
 def _heads(a: Named, name: str) -> Any:
@@ -62,6 +65,36 @@ def _attention_backward(a: Named) -> Any:
         shared(weights.mT @ grad),
         to_scores,
     )
+
+
+def _samples_at_once(a: Named) -> int:
+    """In fp64 the CPU unfolds the whole batch, and spends half its time in page faults."""
+    x = a["input"]
+    unfolded = x.shape[1:].numel() * a["weight"].shape[2:].numel() // math.prod(a["stride"])
+    return max(_MOST_UNFOLDED // max(unfolded, 1) if x.is_cpu else len(x), 1)
+
+
+def _joined(pieces: list[Any]) -> Any:
+    return pieces[0] if len(pieces) == 1 or pieces[0] is None else torch.cat(pieces)
+
+
+def _convolution(a: Named) -> Any:
+    rest = (a["weight"], a["bias"], *(a[name] for name in _SLIDING))
+    return (_joined([aten.convolution(x, *rest) for x in a["input"].split(_samples_at_once(a))]),)
+
+
+def _convolution_backward(a: Named) -> Any:
+    rest = (a["weight"], a["bias_sizes"], *(a[name] for name in _SLIDING), a["output_mask"])
+    grads, inputs = (a[name].split(_samples_at_once(a)) for name in ("grad_output", "input"))
+    to_inputs: list[Any] = []
+    totals: list[Any] = []
+    for grad, x in zip(grads, inputs, strict=True):
+        to_input, *parts = aten.convolution_backward(grad, x, *rest)
+        to_inputs.append(to_input)
+        totals = [
+            t if t is None else t.add_(p) for t, p in zip(totals, parts, strict=False)
+        ] or parts
+    return _joined(to_inputs), *totals
 
 
 def _batch_norm(a: Named) -> Any:
@@ -159,6 +192,8 @@ def _cudnn_rnn_backward(a: Named) -> Any:
 
 
 REFERENCES: dict[str, Callable[[Named], Any]] = {
+    "convolution": _convolution,
+    "convolution_backward": _convolution_backward,
     "cudnn_batch_norm": _batch_norm,
     "cudnn_batch_norm_backward": _batch_norm_backward,
     "_fused_rms_norm_backward": _rms_norm_backward,
