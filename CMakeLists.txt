@@ -11,7 +11,6 @@ option(HARNESS_FUZZ "With HARNESS_SANITIZE and Clang, build the libFuzzer target
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
-include(cmake/CompileTime.cmake)
 
 add_custom_target(product) # all that running needs
 if(HARNESS_SANITIZE)
@@ -19,6 +18,7 @@ if(HARNESS_SANITIZE)
   return()
 endif()
 
+include(cmake/CompileTime.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Ranks.cmake)
 

@@ -8,6 +8,7 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 if(HARNESS_FUZZ)
   add_compile_options(-O1 -fsanitize=fuzzer-no-link)
 endif()
+include(${CMAKE_CURRENT_LIST_DIR}/CompileTime.cmake) # whose headers need those flags too
 
 add_subdirectory(harness)
 if(HARNESS_FUZZ) # the readers of traces, and what they feed

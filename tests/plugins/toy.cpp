@@ -19,24 +19,25 @@ std::string log_of(const Record& record) {
 
 struct Toy {
   static Description describe() {
-    return {.name = "toy",
-            .parameters = {{"x", Type::real, Role::work, "", "1"},
-                           {"add", Type::real, Role::method, "", "0"},
-                           {"factor", Type::real, Role::method, "", "1"},
-                           {"idle", Type::integer, Role::method, "", "0"},
-                           {"seconds", Type::duration, Role::method},
-                           {"act",
-                            Type::choice,
-                            Role::work,
-                            "",
-                            "behave",
-                            {"behave", "crash", "throw", "exit", "hang", "chatter", "drift",
-                             "fresh", "ask", "ask-for-a-hang", "keep", "crash-in-plan", "crash-in-explain"}},
-                           {"seen", Type::real, Role::observation}},
-            .metrics = {{"y"},
-                        {"pid", "", "", Better::neither, true},
-                        {"time_s", "s", "", Better::lower, true}},
-            .causes = {{"other-log", "", true}}};
+    return {
+        .name = "toy",
+        .parameters = {{"x", Type::real, Role::work, "", "1"},
+                       {"add", Type::real, Role::method, "", "0"},
+                       {"factor", Type::real, Role::method, "", "1"},
+                       {"idle", Type::integer, Role::method, "", "0"},
+                       {"seconds", Type::duration, Role::method},
+                       {"act",
+                        Type::choice,
+                        Role::work,
+                        "",
+                        "behave",
+                        {"behave", "crash", "throw", "exit", "hang", "chatter", "drift", "fresh",
+                         "ask", "ask-for-a-hang", "keep", "crash-in-plan", "crash-in-explain"}},
+                       {"seen", Type::real, Role::observation}},
+        .metrics = {{"y"},
+                    {"pid", "", "", Better::neither, true},
+                    {"time_s", "s", "", Better::lower, true}},
+        .causes = {{"other-log", "", true}}};
   }
 
   static Plan plan(const Cell& cell) {
