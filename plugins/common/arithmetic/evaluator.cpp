@@ -28,15 +28,17 @@ Evaluator::Evaluator(const Operands& operands, std::span<const Output> outputs)
 }
 
 template <class T>
-const Evaluator::Pair<T>& Evaluator::packed(std::map<Key, Pair<T>>& cache, const Recipe& recipe) {
+std::shared_ptr<const Evaluator::Pair<T>> Evaluator::packed(Cache<T>& cache, const Recipe& recipe) {
   const Key key{recipe.input,         recipe.input_b,      recipe.rounding,
                 recipe.flush_to_zero, recipe.sum_format(), recipe.step == StepKind::tensor_core,
                 recipe.core.widened};
+  const std::scoped_lock lock(packing_);
   if (const auto found = cache.find(key); found != cache.end()) return found->second;
   if ((std::ssize(rows_) + std::ssize(columns_)) * operands_->k() > most_values_kept) cache.clear();
   const int width = tile_width<T>();
-  return cache[key] = {Packed<T>(operands_->a, rows_, paired_ ? width : tile_rows, recipe, paired_),
-                       Packed<T>(operands_->b, columns_, width, recipe.for_b())};
+  return cache[key] = std::make_shared<Pair<T>>(
+             Packed<T>(operands_->a, rows_, paired_ ? width : tile_rows, recipe, paired_),
+             Packed<T>(operands_->b, columns_, width, recipe.for_b()));
 }
 
 template <class T>
@@ -92,13 +94,13 @@ std::vector<double> Evaluator::operator()(const Recipe& recipe, const Program& p
       recipe.step == StepKind::tensor_core && recipe.order.epilogue == Epilogue::initial;
   if (floats_can_run(recipe) &&
       (!bias_starts_a_step || std::ranges::all_of(operands_->bias, is_moderate_sum))) {
-    const Pair<float>& floats = packed(floats_, recipe);
-    const Depths a = floats.first.depths();
-    const Depths b = floats.second.depths();
+    const auto floats = packed(floats_, recipe);
+    const Depths a = floats->first.depths();
+    const Depths b = floats->second.depths();
     if (!a.too_large && !b.too_large && a.deepest + b.deepest <= deepest_product)
-      return run(floats, recipe, program);
+      return run(*floats, recipe, program);
   }
-  return run(packed(doubles_, recipe), recipe, program);
+  return run(*packed(doubles_, recipe), recipe, program);
 }
 
 Matrix evaluate(const Recipe& recipe, const Operands& operands) {

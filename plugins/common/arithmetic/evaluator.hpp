@@ -2,13 +2,14 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <tuple>
 
 #include "common/arithmetic/packing.hpp"
 
 namespace harness {
 
-// Keeps the packed operands between recipes that share their input rounding.
+// Keeps the packed operands between recipes that share their input rounding. Threads may share it.
 class Evaluator {
  public:
   // `operands` must outlive it. Without `outputs` it gives all of C, row by row.
@@ -24,7 +25,10 @@ class Evaluator {
   using Key = std::tuple<Format, std::optional<Format>, Rounding, bool, Format, bool, bool>;
 
   template <class T>
-  const Pair<T>& packed(std::map<Key, Pair<T>>& cache, const Recipe& recipe);
+  using Cache = std::map<Key, std::shared_ptr<const Pair<T>>>;
+
+  template <class T>
+  std::shared_ptr<const Pair<T>> packed(Cache<T>& cache, const Recipe& recipe);
   template <class T>
   std::vector<double> run(const Pair<T>& operands, const Recipe& recipe,
                           const Program& program) const;
@@ -33,8 +37,9 @@ class Evaluator {
   bool paired_;
   std::vector<Index> rows_;
   std::vector<Index> columns_;
-  std::map<Key, Pair<float>> floats_;
-  std::map<Key, Pair<double>> doubles_;
+  std::mutex packing_;
+  Cache<float> floats_;
+  Cache<double> doubles_;
 };
 
 Matrix evaluate(const Recipe& recipe, const Operands& operands);

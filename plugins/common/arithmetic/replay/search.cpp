@@ -3,6 +3,7 @@
 #include <deque>
 #include <set>
 
+#include "common/arithmetic/multiply.hpp"
 #include "common/arithmetic/replay/plainness.hpp"
 #include "harness/explain/distance.hpp"
 
@@ -10,6 +11,7 @@ namespace harness {
 namespace {
 
 constexpr std::size_t batch_size = 16;
+constexpr std::size_t tested_at_once = 512;
 constexpr std::size_t nearest_kept = 8;
 // With this many telling outputs reproduced, a recipe from a later tier cannot fit by chance.
 constexpr std::size_t conclusive_tests = 48;
@@ -120,8 +122,17 @@ class Search {
 
  private:
   struct Batch {
+    Batch(const Operands& operands, std::span<const Output> outputs)
+        : evaluator(operands, outputs) {}
+
     Evaluator evaluator;
     std::vector<double> expected;
+  };
+
+  struct Outcome {
+    bool passes = true;
+    Index cost = 0;
+    std::vector<Score> first_scores;  // of each recipe on the first batch, if that was reached
   };
 
   static void tally(Score& score, double value, double expected) {
@@ -131,15 +142,24 @@ class Search {
     score.residue += std::isfinite(value - expected) ? std::abs(value - expected) : 1e300;
   }
 
+  // Candidates are tested on all cores and booked in order, so that any number finds the same.
   void try_all(const std::vector<CandidateSpace>& spaces, int tier, bool only_coarse = false) {
     for (const CandidateSpace& space : spaces) {
+      std::vector<Fit> all;
       for (Candidate& candidate : candidates(space, tier)) {
         const Recipe& recipe = candidate.front();
-        if (only_coarse && recipe.step != StepKind::tensor_core &&
-            recipe.accumulator <= Format::fp32)
-          continue;
-        Fit fit{std::move(candidate), &space};
-        if (budget_->batches > 0 && passes(fit)) fits_.push_back(std::move(fit));
+        if (!only_coarse || recipe.step == StepKind::tensor_core ||
+            recipe.accumulator > Format::fp32)
+          all.push_back({std::move(candidate), &space});
+      }
+      for (std::span<Fit> left = all; !left.empty() && budget_->batches > 0;) {
+        std::vector<Outcome> outcomes(std::min(left.size(), tested_at_once));
+        in_parallel(std::ssize(outcomes), worth_threads(std::ssize(outcomes) * operands_->k()),
+                    [&](Index i) { outcomes[i] = test(left[i]); });
+        for (std::size_t i = 0; i < outcomes.size() && budget_->batches > 0; ++i) {
+          if (book(left[i], outcomes[i])) fits_.push_back(std::move(left[i]));
+        }
+        left = left.subspan(outcomes.size());
       }
     }
   }
@@ -147,7 +167,7 @@ class Search {
   void add_tests(std::span<const Output> outputs) {
     for (std::size_t first = 0; first < outputs.size(); first += batch_size) {
       const auto some = outputs.subspan(first, std::min(batch_size, outputs.size() - first));
-      Batch& batch = batches_.emplace_back(Batch{Evaluator(*operands_, some)});
+      Batch& batch = batches_.emplace_back(*operands_, some);
       for (const Output& output : some) batch.expected.push_back((*c_)(output.row, output.column));
     }
   }
@@ -161,7 +181,8 @@ class Search {
   }
 
   // The latest batches hold counterexamples, which refute the most, so they go first.
-  bool passes(Fit& fit) {
+  Outcome test(const Fit& fit) {
+    Outcome outcome;
     std::vector<Program> programs;
     const std::size_t planned = (evidence_.tests.size() + batch_size - 1) / batch_size;
     for (std::size_t step = fit.batches_passed; step < batches_.size(); ++step) {
@@ -171,23 +192,31 @@ class Search {
       for (std::size_t r = 0; r < fit.candidate.size(); ++r) {
         const Recipe& recipe = fit.candidate[r];
         if (r == programs.size()) programs.push_back(compile(recipe, form_of(*operands_)));
-        budget_->batches -= cost_of(recipe);
+        outcome.cost += cost_of(recipe);
         const std::vector<double> values = batch.evaluator(recipe, programs[r]);
         Score score;
         for (std::size_t i = 0; i < values.size(); ++i) {
           tally(score, values[i], batch.expected[i]);
           matched[i] = matched[i] || same_value(values[i], batch.expected[i]);
         }
-        if (index == 0 && fit.space->may_be_nearest) remember(recipe, score);
+        if (index == 0) outcome.first_scores.push_back(score);
       }
-      if (std::ranges::count(matched, false) > 0) return false;
+      outcome.passes = std::ranges::count(matched, false) == 0;
+      if (!outcome.passes) break;
       // Past the telling outputs, nearly every recipe passes, and verifying is the cheaper test.
       if (fit.batches_passed == 0 && index < planned &&
           (index + 1) * batch_size >= evidence_.telling + batch_size)
         break;
     }
-    fit.batches_passed = batches_.size();
-    return true;
+    return outcome;
+  }
+
+  bool book(Fit& fit, const Outcome& outcome) {
+    budget_->batches -= outcome.cost;
+    for (std::size_t r = 0; fit.space->may_be_nearest && r < outcome.first_scores.size(); ++r)
+      remember(fit.candidate[r], outcome.first_scores[r]);
+    if (outcome.passes) fit.batches_passed = batches_.size();
+    return outcome.passes;
   }
 
   // Runs a fit on every output. If some differ, a few of those become tests for all the others.
@@ -217,7 +246,7 @@ class Search {
     for (const Index i : spread(misses, batch_size))
       counterexamples.push_back({i / c_->columns, i % c_->columns});
     add_tests(counterexamples);
-    std::erase_if(fits_, [&](Fit& other) { return !other.verified && !passes(other); });
+    std::erase_if(fits_, [&](Fit& other) { return !other.verified && !book(other, test(other)); });
   }
 
   bool can_verify() const {
