@@ -13,34 +13,30 @@ using Kind = OutputDifference::Kind;
 
 // In pieces, since a cell's tensor can take much of the machine's memory.
 Distance distance_of_files(const std::string& values, const std::string& reference) {
-  constexpr std::size_t piece_length = 1 << 23;
+  static constexpr std::size_t piece_length = 1 << 23;
   constexpr std::size_t block_length = 1 << 16;  // the order of the sums, and so their bits
   struct Side {
     explicit Side(const std::string& path) : file(path) {}
-    Tensor next(std::size_t count) {
-      Tensor piece(entry.dtype, {static_cast<std::int64_t>(count)});
-      stream.read(piece.data<void>(), count);
-      return piece;
+    Tensor part(Block block) const {
+      return Tensor::view(entry.dtype, {static_cast<std::int64_t>(block.length)},
+                          piece.data<char>() + block.first * traits(entry.dtype).bytes);
     }
 
     TensorFile file;
     const TensorEntry& entry = file.pick("");
     TensorStream stream = file.stream(entry);
+    std::size_t size = byte_count(entry.shape, 1).value_or(0);
+    Tensor piece{entry.dtype, {static_cast<std::int64_t>(std::min(size, piece_length))}};
   };
   Side ours(values);
   Side theirs(reference);
   Distance total;
-  for (std::size_t left = byte_count(ours.entry.shape, 1).value_or(0); left > 0;) {
+  for (std::size_t left = ours.size; left > 0;) {
     const std::size_t count = std::min(left, piece_length);
-    const Tensor our_piece = ours.next(count);
-    const Tensor their_piece = theirs.next(count);
+    for (Side* side : {&ours, &theirs}) side->stream.read(side->piece.data<void>(), count);
     std::vector<Distance> parts(count_blocks(count, block_length));
     for_each_block(count, block_length, [&](Block block) {
-      const auto part_of = [&](const Tensor& piece) {
-        return Tensor::view(piece.dtype(), {static_cast<std::int64_t>(block.length)},
-                            piece.data<char>() + block.first * traits(piece.dtype()).bytes);
-      };
-      parts[block.number] = distance(part_of(our_piece), part_of(their_piece));
+      parts[block.number] = distance(ours.part(block), theirs.part(block));
     });
     for (const Distance& part : parts) total.add(part);
     left -= count;
