@@ -147,10 +147,12 @@ class Attribution {
       effects.emplace_back("the result", try_results(from, to));
     }
     const std::vector<MetricChange> changes = noisy_changes(*controls_, from, to);
+    std::vector<std::string> unsettled;
     ask(Repeats::Asking::for_times);
     for (const MetricChange& change : changes) {
       const Trial trial = repeats_->try_measure(cell(to), cell(from), change.metric);
       found.evidence.set(change.metric + "_ratio", trial.comparison.ratio);
+      if (trial.proof.is_untested()) unsettled.push_back(change.metric);
       if (!trial.proof.supports()) continue;
       seen.push_back(change_text({change.metric, trial.comparison}, cell(from), cell(to),
                                  parameters_->description()));
@@ -159,7 +161,11 @@ class Attribution {
     found.weight = effect_of(distance, changes);
     const bool is_shared =
         cell(from).facts.contains("shared_device") || cell(to).facts.contains("shared_device");
-    if (effects.empty() && changes.empty() && is_shared) return untimed(std::move(found), name);
+    if (effects.empty() && changes.empty() && is_shared)
+      return untimed(std::move(found), name, "times from a shared device are not compared");
+    if (effects.empty() && !unsettled.empty())
+      return untimed(std::move(found), name,
+                     "there were too few runs to judge " + listed(unsettled));
     found.proof = Proof::control(
         {{cell(to).cell.id, cell(from).cell.id}, compared.compared > 0 || !changes.empty()});
     if (effects.empty()) return no_effect(std::move(found), name, compared.compared, changes);
@@ -191,9 +197,9 @@ class Attribution {
   }
 
   // Equal results rule nothing out where the parameter may well change the times.
-  Conclusion untimed(Conclusion found, const std::string& name) const {
+  Conclusion untimed(Conclusion found, const std::string& name, const std::string& why) const {
     found.headline = fmt::format("Changing {} cannot be judged.", move_text(name));
-    found.summary = "No result changed, and times from a shared device are not compared.";
+    found.summary = fmt::format("No result changed, and {}.", why);
     return found;
   }
 

@@ -191,6 +191,11 @@ class Attribution(ToyTest):
             cause = "param:" + setting.split("=")[0]
             self.assertEqual(bool(run.found(cause)), act == "behave")
 
+    def test_a_gap_that_could_not_be_repeated_is_not_ruled_out(self):
+        (open_case,) = self.toy("act=waver", "seconds=1,1.3").found("param:seconds", "not-tested")
+        self.assertIn("too few runs to judge time_s", open_case["summary"])
+        self.assertTrue(self.toy("act=waver", "seconds=1,1.02").found("param:seconds", "ruled-out"))
+
     def test_kept_files_are_compared_by_their_plugin(self):
         def kept(content):
             self.environment = {**self.environment, "TOY_KEEPS": content}

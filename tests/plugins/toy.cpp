@@ -19,25 +19,25 @@ std::string log_of(const Record& record) {
 
 struct Toy {
   static Description describe() {
-    return {
-        .name = "toy",
-        .parameters = {{"x", Type::real, Role::work, "", "1"},
-                       {"add", Type::real, Role::method, "", "0"},
-                       {"factor", Type::real, Role::method, "", "1"},
-                       {"idle", Type::integer, Role::method, "", "0"},
-                       {"seconds", Type::duration, Role::method},
-                       {"act",
-                        Type::choice,
-                        Role::work,
-                        "",
-                        "behave",
-                        {"behave", "crash", "throw", "exit", "hang", "chatter", "drift", "fresh",
-                         "ask", "ask-for-a-hang", "keep", "crash-in-plan", "crash-in-explain"}},
-                       {"seen", Type::real, Role::observation}},
-        .metrics = {{"y"},
-                    {"pid", "", "", Better::neither, true},
-                    {"time_s", "s", "", Better::lower, true}},
-        .causes = {{"other-log", "", true}}};
+    return {.name = "toy",
+            .parameters = {{"x", Type::real, Role::work, "", "1"},
+                           {"add", Type::real, Role::method, "", "0"},
+                           {"factor", Type::real, Role::method, "", "1"},
+                           {"idle", Type::integer, Role::method, "", "0"},
+                           {"seconds", Type::duration, Role::method},
+                           {"act",
+                            Type::choice,
+                            Role::work,
+                            "",
+                            "behave",
+                            {"behave", "crash", "throw", "exit", "hang", "chatter", "drift",
+                             "waver", "fresh", "ask", "ask-for-a-hang", "keep", "crash-in-plan",
+                             "crash-in-explain"}},
+                           {"seen", Type::real, Role::observation}},
+            .metrics = {{"y"},
+                        {"pid", "", "", Better::neither, true},
+                        {"time_s", "s", "", Better::lower, true}},
+            .causes = {{"other-log", "", true}}};
   }
 
   static Plan plan(const Cell& cell) {
@@ -46,6 +46,7 @@ struct Toy {
     if (cell.params.at("x").number() < 0) throw Invalid("x", "x must not be negative");
     if (cell.params.at("add").number() == 7 && cell.params.at("factor").number() == 1)
       throw Skip("7 needs a factor");
+    if (act == "waver") return {.no_controls = true};
     return act == "fresh" ? Plan{.fresh_worker = true, .environment = {{"TOY", "set"}}} : Plan();
   }
 
@@ -76,7 +77,8 @@ struct Toy {
     if (const Value* seconds = run.cell().params.find("seconds")) {
       static int cells = 0;  // with `drift`, each cell in this worker reads slower than the last
       const double reading = seconds->number() * (act == "drift" ? 1 + 0.1 * cells++ : 1);
-      run.measure("time_s", [&] { return reading; });
+      int samples = 0;
+      run.measure("time_s", [&] { return reading * (act == "waver" ? 1 + samples++ % 2 : 1); });
     }
   }
 
