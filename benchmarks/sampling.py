@@ -1,6 +1,7 @@
 """How long six GPU cells take to reach a 1% interval, and how often a cell differs from itself."""
 
 import time
+from collections import Counter
 
 from runner import own_cells, run
 
@@ -26,14 +27,10 @@ def time_to_converge(check: str) -> None:
 def false_differences(size: int, precision: str) -> None:
     params = {"device": "cuda", "size": size, "precision": precision, "check": "none"}
     results = run(*[{"params": params, "matrix": {"seed": [0, 0]}}] * SELF_COMPARISONS)
-    clocks_apart = [
-        abs(first["metrics"]["sm_clock_hz"] / second["metrics"]["sm_clock_hz"] - 1) > 0.01
-        for first, second in map(own_cells, results)
-        if second["against_baseline"][0]["change"] != "none"
-    ]
+    changes = Counter(own_cells(result)[1]["against_baseline"][0]["change"] for result in results)
     print(
-        f"{size} {precision}: {len(clocks_apart)} of {SELF_COMPARISONS} lone runs seem to differ"
-        f" from a repeat, {sum(clocks_apart)} of them at another SM clock"
+        f"{size} {precision}: {changes['lower'] + changes['higher']} of {SELF_COMPARISONS} lone runs"
+        f" seem to differ from a repeat, and {changes['unknown']} are left open by their SM clocks"
     )
 
 

@@ -29,6 +29,7 @@ constexpr double amount_factor = 1.01;
 // The median's interval, widened to the middle half of the samples, or to all of a few.
 Estimate spread_of(const CellResult& cell, const std::string& metric) {
   Estimate estimate = estimate_of(cell, metric);
+  estimate.clock_hz = not_a_number;  // stored runs get no repeats, and a lower clock is slower too
   std::vector<double> samples = cell.series.get(metric + "_samples");
   std::erase_if(samples, [](double x) { return std::isnan(x); });
   if (samples.size() < fewest_samples) return estimate;

@@ -69,8 +69,10 @@ Table::Entry changes_entry(const CellResult& cell) {
   std::vector<std::string> parts;
   for (const auto& [metric, comparison] :
        std::span(cell.changes).first(std::min<std::size_t>(cell.changes.size(), 2))) {
+    const char* const doubt =
+        comparison.change == Change::none ? " (within noise)" : " (too few runs)";
     parts.push_back(fmt::format("{} × {}{}", metric, rounded(comparison.ratio, 3),
-                                comparison.is_apparent() ? "" : " (within noise)"));
+                                comparison.is_apparent() ? "" : doubt));
   }
   if (parts.empty()) return {};
   return {join(parts, "; "), cell.changes.front().comparison.ratio};

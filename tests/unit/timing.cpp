@@ -84,6 +84,21 @@ TEST_CASE("a change is real only outside the intervals, the 1% band and the drif
   CHECK(change({Estimate{500}}, {around(100, 1)}) == Change::unknown);
 }
 
+TEST_CASE("lone runs that are no further apart than their clocks wait for repeats") {
+  const auto at = [](double median, double clock_hz) {
+    Estimate run = around(median, 0.5);
+    run.clock_hz = clock_hz;
+    return run;
+  };
+  const Estimate cool = at(100, 1980e6);
+  const Estimate hot = at(108, 1800e6);
+  CHECK(change({hot}, {cool}) == Change::unknown);
+  CHECK(compare(std::array{hot}, std::array{cool}).runs_wanted == 2);
+  CHECK(change({hot, hot}, {cool, cool}) == Change::higher);
+  CHECK(change({at(108, 1980e6)}, {cool}) == Change::higher);
+  CHECK(change({at(120, 1800e6)}, {cool}) == Change::higher);
+}
+
 TEST_SUITE_END();
 
 }  // namespace harness::timing_tests

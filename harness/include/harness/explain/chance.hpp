@@ -80,6 +80,7 @@ struct Estimate {
   double median = not_a_number;
   Interval interval;       // holds the true median at least 95% of the time; NaN under six samples
   bool disturbed = false;  // something else used the device meanwhile
+  double clock_hz = not_a_number;  // a GPU's, which heat and power move from run to run
 
   bool has_interval() const { return interval.low <= interval.high; }
   // The interval's further end, as a share of the median.
@@ -92,13 +93,13 @@ struct Estimate {
 
 inline Estimate estimate_of(const Record& record, std::string_view metric) {
   return {record.metric(metric), record.intervals.get(metric),
-          record.facts.contains("shared_device")};
+          record.facts.contains("shared_device"), record.metric("sm_clock_hz")};
 }
 
 enum class Change : std::uint8_t { unknown, none, lower, higher };
 
 struct Comparison {
-  Change change = Change::unknown;  // unknown where two lone runs lack an interval
+  Change change = Change::unknown;  // unknown where two lone runs cannot tell
   double ratio = not_a_number;      // of the first runs' medians
   Interval interval;                // of the ratio, over all runs
   Chance chance;
@@ -159,6 +160,12 @@ inline std::size_t crossings(std::span<const Estimate> upper, std::span<const Es
   return count;
 }
 
+// Whether the gap between two runs is no wider than that between their clocks.
+inline bool clocks_cover_gap(const Estimate& upper, const Estimate& lower) {
+  const double clocks = std::max(upper.clock_hz / lower.clock_hz, lower.clock_hz / upper.clock_hz);
+  return upper.interval.low <= lower.interval.high * (clocks + negligible_change);
+}
+
 // A wide gap is rarer than a narrow one, unless a neighbour was seen who could have made it.
 inline double chance_of_gap(std::span<const Estimate> upper, std::span<const Estimate> lower) {
   const double low = hull(lower).high;
@@ -200,6 +207,9 @@ inline Comparison compare(std::span<const Estimate> subject, std::span<const Est
   result.change = Change::none;
   if (apart || result.chance.is_excluded())
     result.change = is_higher ? Change::higher : Change::lower;
+  // Only repeats show whether the clock follows the cell or the moment.
+  if (apart && more == 1 && clocks_cover_gap(upper.front(), lower.front()))
+    result.change = Change::unknown;
 
   const bool promising =
       fewer > 1 ? crossed <= more
