@@ -16,8 +16,7 @@ import torch
 MOST_ROWS = 64
 _NARROWEST_ROW, _WIDEST_ROW, _FOLDED_ROW = 4, 1 << 18, 4096
 _MASKING = -9e3  # attention masks go from -1e4 to minus infinity, and differ by type
-_BLOCK = {"cpu": 1 << 16}  # stays in the cache
-_LARGEST_BLOCK = 1 << 25
+_BLOCK_OF_A_THREAD, _BLOCK_OF_A_GPU = 1 << 17, 1 << 25
 
 to_list = torch._C.TensorBase.tolist  # Tensor.tolist gets wrapped, to see results leave
 _norm = torch.linalg.vector_norm
@@ -70,6 +69,11 @@ def sketch_of(real: Any, twin: Any = None, rows: bool = True, masks: bool = True
     return clean._replace(error=math.inf if visible else clean.error, overflowed=overflowed)
 
 
+def block_size(tensor: Any) -> int:
+    """How many elements to work on at once. On a CPU, each thread's share stays in its cache."""
+    return _BLOCK_OF_A_THREAD * int(torch.get_num_threads()) if tensor.is_cpu else _BLOCK_OF_A_GPU
+
+
 def _project(real: Any, twin: Any, with_rows: bool) -> Sketch:
     count = real.numel()
     if count == 0:
@@ -86,7 +90,7 @@ def _project(real: Any, twin: Any, with_rows: bool) -> Sketch:
     across, across_first = _vectors(device, 0, width)
     down, down_first = _vectors(device, 1, height)
 
-    step = max(_BLOCK.get(device.type, _LARGEST_BLOCK) // width, 1)
+    step = max(block_size(exact) // width, 1)
     if height <= step:
         projections, norm, slips, error = _project_block(real, exact, across, across_first)
     else:
