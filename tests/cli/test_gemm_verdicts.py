@@ -70,6 +70,10 @@ class CorrectResults(HarnessTest):
         files = (f"{file.stem}={file}" for file in (DATA / "scaled-first").iterdir())
         self.assertNotIn("beyond-rounding", self.gemm(*files, f"scale={12**-0.5}").blamed())
 
+    def test_rows_of_padding_do_not_make_a_few_outputs_many(self):
+        files = (f"{file.stem}={file}" for file in (DATA / "scaled-first-padded").iterdir())
+        self.assertNotIn("beyond-rounding", self.gemm(*files, "scale=0.3").blamed())
+
     def test_printed_rows_of_padding_do_not_outvote_the_others(self):
         a, b, bias = normal(16, 202), normal(202, 5), normal(5) / 10
         a[6:] = 0

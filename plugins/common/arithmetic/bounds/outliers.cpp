@@ -98,17 +98,29 @@ class Bounds {
       if (left_.scaled_first || scaled.type < Format::e4m3) excuse(product, scaled.type);
     }
     // Most of a few outputs can be near one of so many products by luck.
-    if (!left_.scaled_first || result_->c->values.size() < few_outputs) excuse_even_noise();
+    if (!left_.scaled_first || count_telling() < few_outputs) excuse_even_noise();
     return std::move(left_);
   }
 
  private:
-  // Whether most outputs whose error is not the printing's are much nearer to these values.
+  // Zero for an output whose error may be the printing's, as for a row of padding.
+  double telling_error(std::size_t i) const {
+    const double error = std::abs(result_->exact->error_of(result_->c->values[i], i));
+    return error > result_->printing_at(i) ? error : 0;
+  }
+
+  std::size_t count_telling() const {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < result_->c->values.size(); ++i)
+      count += telling_error(i) > 0 ? 1 : 0;
+    return count;
+  }
+
+  // Whether most telling outputs are much nearer to these values.
   bool is_near(const std::vector<double>& values) const {
     Index lead = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      const double error = std::abs(result_->exact->error_of(result_->c->values[i], i));
-      if (error > result_->printing_at(i))
+      if (const double error = telling_error(i); error > 0)
         lead += 2 * std::abs(result_->c->values[i] - values[i]) < error ? 1 : -1;
     }
     return lead > 0;
