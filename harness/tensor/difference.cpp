@@ -354,9 +354,9 @@ Difference difference(const Tensor& reference, const Tensor& values, const Toler
   return tally.finish();
 }
 
-Tolerance fitting_tolerance(const Tensor& reference, const Tensor& values, Format narrowest) {
+Tolerance fitting_tolerance(const Tensor& reference, const Tensor& values, const Difference& found,
+                            Format narrowest) {
   constexpr double deviations = 6;  // one normal error in 10^9 lies further out
-  const Difference found = difference(reference, values, {.atol = HUGE_VAL});
   const double roundoff =
       std::max(unit_roundoff(narrowest), unit_roundoff(format_of(found.dtype).value_or(narrowest)));
   const double rtol = up_to_one_digit(std::max(4 * roundoff, std::min(2 * found.relative(), 0.5)));

@@ -97,8 +97,9 @@ inline Distance distance(const Tensor& values, const Tensor& reference) {
 
 // Holds for every finite pair, whichever side is the reference, with room for other data of their
 // kind; to one digit. `narrowest` is the coarsest type that either was rounded to, where that is
-// not the one that it is stored in. Offer it only for a difference that is proven to be rounding.
-Tolerance fitting_tolerance(const Tensor& reference, const Tensor& values,
+// not the one that it is stored in. `found` is their difference. Offer it only for one that is
+// proven to be rounding.
+Tolerance fitting_tolerance(const Tensor& reference, const Tensor& values, const Difference& found,
                             Format narrowest = Format::fp64);
 
 // The type whose rounding is larger. Any floating-point type is coarser than whole numbers.

@@ -15,13 +15,13 @@ class Recent {
   // What was kept for the key, or else what `make` gives. That is kept whatever its size, until
   // the next one needs the room.
   template <class Make>
-  const Kept& get(const Key& key, double bytes, const Make& make) {
+  const Kept& get(Key key, double bytes, const Make& make) {
     const auto found = std::ranges::find(entries_, key, &Entry::key);
     if (found != entries_.end()) {
       entries_.splice(entries_.begin(), entries_, found);
     } else {
       make_room(bytes);
-      entries_.push_front({key, make(), bytes});
+      entries_.push_front({std::move(key), make(), bytes});
     }
     return entries_.front().kept;
   }

@@ -121,9 +121,10 @@ Examination examine(const Map& params, const Job& job, const Inputs& inputs, con
   const auto afresh = [&] { return examine_sample(job, inputs, sample, observed, origin); };
   if (!job.problem.is_generated() || job.is_imported()) return afresh();
   static Recent<std::pair<Map, std::string>, Examination> recent(0x1p26);
-  const std::string bits(reinterpret_cast<const char*>(observed.values.data()),
-                         observed.values.size() * sizeof(double));
-  return recent.get({params, bits}, static_cast<double>(bits.size()), afresh);
+  const std::size_t bytes = observed.values.size() * sizeof(double);
+  return recent.get(
+      {params, std::string(reinterpret_cast<const char*>(observed.values.data()), bytes)},
+      static_cast<double>(bytes), afresh);
 }
 
 }  // namespace harness::gemm

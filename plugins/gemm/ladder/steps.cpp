@@ -109,7 +109,7 @@ void tell_whole(Study& study, const Compared& results, const Rung& rung, const S
   }
   if (!is_replayed(results, rung) || results.gap.non_finite > 0) return;
   const Tolerance fitting =
-      fitting_tolerance(results.from.c, results.to.c,
+      fitting_tolerance(results.from.c, results.to.c, results.gap,
                         std::max(results.from.recipes.front().narrowest_output(),
                                  results.to.recipes.front().narrowest_output()));
   const bool is_one_type = results.from.c.dtype() == results.to.c.dtype() &&
