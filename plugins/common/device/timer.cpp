@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <ctime>
+#include <map>
 #include <thread>
 
 #include "timing/sampler.hpp"
@@ -15,6 +16,9 @@ double process_cpu_s() {
   if (clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time) != 0) return not_a_number;
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
+
+// An idle GPU lowers its clock only after a while.
+constexpr double stays_awake_s = 0.5;
 
 // Takes off a final "(...)" or "<...>", with all that is nested in it.
 void drop_last_group(std::string& name, char open, char close) {
@@ -74,9 +78,13 @@ Timing time_on(const Run& run, Device& device, const std::string& metric, const 
     return sample.seconds / setting.repeats;
   };
 
+  // On a held stream only the GPU needs warming, and more work would only heat one that is awake.
+  static std::map<std::string, double> awake_until;
+  TimingOptions sampling = setting.sampling;
+  sampling.warm_up &= !held || now_s() > awake_until[device.info().name];
   Timing timing;
-  const Sharing sharing =
-      device.watch([&] { timing = run.measure(metric, take, setting.sampling); });
+  const Sharing sharing = device.watch([&] { timing = run.measure(metric, take, sampling); });
+  awake_until[device.info().name] = now_s() + stays_awake_s;
   if (!held) device.sample(counted_work, setting.sample);
 
   const auto kept = [&](const std::vector<double>& all) {
