@@ -7,10 +7,8 @@ import torch
 from pytorch_rate import TYPES, median_seconds
 from runner import Json, run
 
-SAMPLES = 150
-HOLD_CYCLES = (
-    200_000  # enough to queue the work; a longer rest would keep the clock up for PyTorch alone
-)
+SAMPLES = 60
+PAUSE_S = 2e-3  # on both sides, since the clock would fall further for whichever runs longer
 # Tokens, outputs, inputs and type.
 LAYERS = {
     "Llama 3 8B, QKV, decoding": (1, 6144, 4096, "bf16"),
@@ -39,13 +37,13 @@ LAYERS = {
 def pytorch_seconds(m: int, n: int, k: int, precision: str) -> float:
     torch.backends.cuda.matmul.allow_tf32 = precision == "tf32"
     x, weight = (torch.randn(rows, k, device="cuda").to(TYPES[precision]) for rows in (m, n))
-    seconds = partial(median_seconds, pause_s=0, count=SAMPLES, hold_cycles=HOLD_CYCLES)
+    seconds = partial(median_seconds, pause_s=PAUSE_S, count=SAMPLES)
     return seconds(lambda: torch.nn.functional.linear(x, weight)) - seconds(lambda: None)
 
 
 def experiment(m: int, n: int, k: int, precision: str) -> Json:
     params = {"device": "cuda", "check": "none", "transpose_b": True, "algorithm": "best"}
-    return {"params": {**params, "m": m, "n": n, "k": k, "precision": precision}}
+    return {"params": {**params, "pause": PAUSE_S, "m": m, "n": n, "k": k, "precision": precision}}
 
 
 def median_of(result: Json, algorithm: str) -> float | None:

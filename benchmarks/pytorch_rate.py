@@ -10,6 +10,7 @@ from runner import own_cells, run
 ROUNDS = 3
 SAMPLES = 15
 PAUSE_S = 0.02  # keeps the clock up, so that heat does not favour whoever goes first
+HOLD_CYCLES = 1_000_000
 TYPES = {
     "fp64": torch.float64,
     "fp32": torch.float32,
@@ -21,10 +22,7 @@ TYPES = {
 
 
 def median_seconds(
-    work: Callable[[], object],
-    pause_s: float = PAUSE_S,
-    count: int = SAMPLES,
-    hold_cycles: int = 1_000_000,
+    work: Callable[[], object], pause_s: float = PAUSE_S, count: int = SAMPLES
 ) -> float:
     """Cold L2, and a kernel that keeps the stream busy while the work is queued."""
     sweep = torch.empty(
@@ -38,7 +36,7 @@ def median_seconds(
         sweep.zero_()
         if sample % 2:
             torch.cuda._sleep(0)  # one launch more, as in the harness's own timer
-        torch.cuda._sleep(hold_cycles)
+        torch.cuda._sleep(HOLD_CYCLES)
         start.record()
         work()
         stop.record()

@@ -1,6 +1,7 @@
 #include "gemm/choice.hpp"
 
 #include <map>
+#include <thread>
 
 #include "harness/sdk/errors.hpp"
 #include "tensor/difference.hpp"
@@ -17,10 +18,23 @@ double most_rounding(const Gemm& call, const Tensor& c) {
          static_cast<double>(call.k) * unit_roundoff(sums);
 }
 
+double idle_clock_hz(Device& device) {
+  return device.sample([] {}, {}).clock_hz;
+}
+
+// The search's load lowers the clock, and the cell that is timed next would pay for that.
+void rest_until_clock_is(Device& device, double clock_hz) {
+  constexpr double longest_rest_s = 1;
+  for (const double start = now_s();
+       idle_clock_hz(device) < 0.99 * clock_hz && now_s() < start + longest_rest_s;)
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+}
+
 // Always with a sound timer, whichever the cell is to be timed with.
 Choice race_on(Device& device, Product& product, bool cold_cache) {
   GemmAlgorithms* const algorithms = device.gemm_algorithms();
   if (!algorithms) throw Skip(no_algorithms);
+  const double first_clock_hz = idle_clock_hz(device);
   product.call();
   const auto load = [&](const GemmAlgorithm* algorithm) {
     product.use(algorithm);
@@ -48,6 +62,7 @@ Choice race_on(Device& device, Product& product, bool cold_cache) {
   };
   Choice choice = race(*algorithms, product.gemm(), {load, sample, agrees, now_s});
   product.use(nullptr);
+  rest_until_clock_is(device, first_clock_hz);
   return choice;
 }
 
