@@ -1,6 +1,7 @@
 #include "common/arithmetic/replay/evidence.hpp"
 
 #include "common/arithmetic/evaluator.hpp"
+#include "common/arithmetic/multiply.hpp"
 #include "harness/explain/distance.hpp"
 
 namespace harness {
@@ -146,6 +147,16 @@ class Gatherer {
            (input.format == Format::fp32 && *hints_->input == Format::tf32);
   }
 
+  // A thread for each, since one is too little work to share out.
+  std::vector<Input> tried(const std::vector<InputRounding>& allowed) const {
+    std::vector<Input> inputs(allowed.size());
+    in_parallel(std::ssize(inputs), worth_threads(pool_.size() * pooled_.k()), [&](Index i) {
+      inputs[i] = {{allowed[i]}, Evaluator(pooled_)(rounding_only(allowed[i]))};
+      inputs[i].residue = residue_of(inputs[i].product);
+    });
+    return inputs;
+  }
+
   std::vector<Input> ranked_inputs() const {
     std::vector<Input> inputs;
     double least = std::numeric_limits<double>::infinity();
@@ -154,18 +165,16 @@ class Gatherer {
                          [&](InputRounding input) { return is_allowed(input); });
     if (const auto& like = hints_->variation; like && like->input_b)
       allowed = {{like->input, like->rounding, like->input_b}};
-    for (const InputRounding input : allowed) {
-      std::vector<double> product = Evaluator(pooled_)(rounding_only(input));
-      const double residue = residue_of(product);
-      least = std::min(least, residue);
+    for (Input& input : tried(allowed)) {
+      least = std::min(least, input.residue);
       const auto same = std::ranges::find_if(inputs, [&](const Input& earlier) {
-        return earlier.residue == residue && residue <= plausible_residue * least &&
-               round_alike(*operands_, earlier.alike.front(), input);
+        return earlier.residue == input.residue && input.residue <= plausible_residue * least &&
+               round_alike(*operands_, earlier.alike.front(), input.alike.front());
       });
       if (same == inputs.end()) {
-        inputs.push_back({{input}, std::move(product), residue});
+        inputs.push_back(std::move(input));
       } else {
-        same->alike.push_back(input);
+        same->alike.push_back(input.alike.front());
       }
     }
     const double widest = inputs.front().residue;

@@ -11,7 +11,7 @@ namespace harness {
 namespace {
 
 constexpr std::size_t batch_size = 16;
-constexpr std::size_t tested_at_once = 512;
+constexpr std::size_t tested_at_once = 2048;
 constexpr std::size_t nearest_kept = 8;
 // With this many telling outputs reproduced, a recipe from a later tier cannot fit by chance.
 constexpr std::size_t conclusive_tests = 48;
