@@ -16,7 +16,7 @@ import torch
 MOST_ROWS = 64
 _NARROWEST_ROW, _WIDEST_ROW, _FOLDED_ROW = 4, 1 << 18, 4096
 _MASKING = -9e3  # attention masks go from -1e4 to minus infinity, and differ by type
-_BLOCK_OF_A_THREAD, _BLOCK_OF_A_GPU = 1 << 17, 1 << 25
+_BLOCK_OF_A_THREAD, _BLOCK_OF_A_GPU = 1 << 17, 1 << 23
 
 to_list = torch._C.TensorBase.tolist  # Tensor.tolist gets wrapped, to see results leave
 _norm = torch.linalg.vector_norm
