@@ -66,6 +66,10 @@ class CorrectResults(HarnessTest):
             run = self.gemm(*(f"{file.stem}={file}" for file in folder.iterdir()))
             self.assertNotIn("beyond-rounding", run.blamed(), folder.name)
 
+    def test_printed_digits_can_hide_a_tie_of_fp16_too(self):
+        files = (f"{file.stem}={file}" for file in (DATA / "printed-fp16-tie").iterdir())
+        self.assertNotIn("beyond-rounding", self.gemm(*files, f"scale={7**-0.5}").blamed())
+
     def test_a_few_outputs_may_be_near_the_wrong_scaling_by_luck(self):
         files = (f"{file.stem}={file}" for file in (DATA / "scaled-first").iterdir())
         self.assertNotIn("beyond-rounding", self.gemm(*files, f"scale={12**-0.5}").blamed())

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/arithmetic/replay/candidates.hpp"
 #include "tensor/tensor_file.hpp"
 
 namespace harness::gemm {
@@ -39,16 +40,17 @@ bool was_printed_from(Format type, const std::vector<double>& values, const Prin
   return luck < 1e-6;
 }
 
-// A number near a tie of one of these types may have been rounded the other way.
+// A number near a boundary of one of these roundings may have gone to its other side.
 std::vector<double> margins_of(const std::vector<double>& values,
                                const std::optional<Printed>& printed,
-                               const std::vector<Format>& types) {
+                               const std::vector<InputRounding>& ways) {
   std::vector<double> margins(values.size());
   for (std::size_t i = 0; printed && i < values.size(); ++i) {
     const double margin = margins[i] = printed->margin(values[i]);
-    for (const Format type : types) {
-      margins[i] = std::max(
-          margins[i], round_to(type, values[i] + margin) - round_to(type, values[i] - margin));
+    for (const InputRounding& way : ways) {
+      const double step = round_input(values[i] + margin, way.format, way.rounding) -
+                          round_input(values[i] - margin, way.format, way.rounding);
+      if (std::isfinite(step)) margins[i] = std::max(margins[i], step);
     }
   }
   return margins;
@@ -81,13 +83,17 @@ void allow_for_printing(const Job& job, Format stored_as, ReplayedResult& result
   const bool may_hide_rounding = in_c && result.nearest().output == Format::fp64 &&
                                  in_c->digits < std::numeric_limits<float>::max_digits10;
   const auto narrow = [&](const Recipe& r) {
-    return std::vector{r.input > Format::fp32 ? r.input : Format::fp64,
-                       may_hide_rounding ? Format::bf16 : Format::fp64};
+    std::vector<InputRounding> ways;
+    if (may_hide_rounding)
+      ways = {
+          {Format::tf32}, {Format::tf32, Rounding::toward_zero}, {Format::fp16}, {Format::bf16}};
+    if (r.input > Format::fp32) ways.push_back({r.input, r.rounding});
+    return ways;
   };
   const std::vector<double> a = margins_of(operands.a.values, in_a, narrow(result.nearest()));
   const std::vector<double> b =
       margins_of(operands.b.values, in_b, narrow(result.nearest().for_b()));
-  const std::vector<double> bias = margins_of(operands.bias, in_bias, {Format::fp64});
+  const std::vector<double> bias = margins_of(operands.bias, in_bias, {});
   for (Index i = 0; i < std::ssize(result.c->values); ++i) {
     const double value = result.c->values[i];
     double margin = in_c ? in_c->margin(value) : 0;
