@@ -23,16 +23,25 @@ bool is_sum(const Value& value) {
               "_euclidean_dist", "convolution", "native_layer_norm", "batch_norm", "addcmul"});
 }
 
-Id worst_input(const Log& log, Id id) {
-  const std::span<const Id> inputs = log[id].inputs;
-  // Of the terms of a sum, a small one may well be all error.
-  const auto weight = [&](Id input) {
-    const Value& base = log[log[input].kind == Kind::view ? log.base(input) : input];
-    const double count = static_cast<double>(std::max<std::int64_t>(base.count, 1));
-    return is_difference(log[id]) ? base.sketch.error / std::sqrt(count) : log[input].error;
-  };
-  const auto worst = std::ranges::max_element(inputs, {}, weight);
-  return worst == inputs.end() || log[*worst].error == 0 ? 0 : *worst;
+bool has_a_domain(const Value& value) {
+  return is_one_of(
+      value, {"sqrt", "rsqrt", "log", "log2", "log10", "log1p", "xlogy", "logit", "div", "addcdiv",
+              "reciprocal", "pow", "acos", "asin", "acosh", "atanh", "erfinv"});
+}
+
+// Back from a result, each time to the input with the most error.
+std::vector<Id> path_of_error(const Log& log, Id result) {
+  std::vector<Id> path;
+  for (Id id = result; id != 0; id = worst_input(log, id)) path.push_back(id);
+  return path;
+}
+
+// Those with the most error first.
+std::vector<Id> worst_of(const Log& log, std::span<const Id> results) {
+  std::vector<Id> worst(results.begin(), results.end());
+  std::ranges::stable_sort(worst, std::greater(), [&](Id id) { return log[id].error; });
+  worst.resize(std::min(worst.size(), most_traced_results));
+  return worst;
 }
 
 double error_before(const Log& log, Id id) {
@@ -81,7 +90,6 @@ std::optional<Damage> impossible_value(const Log& log, std::span<const Id> resul
   return std::nullopt;
 }
 
-// `path` goes back from a result, each time to the input with the most error.
 std::optional<Damage> cancellation_on(const Log& log, const std::vector<Id>& path) {
   const double spoiled = std::min(log[path.front()].error, 1.0);
   auto jump = path.end();
@@ -105,16 +113,14 @@ std::optional<Damage> cancellation_on(const Log& log, const std::vector<Id>& pat
 std::optional<Damage> damage_to(const Log& log, Id result) {
   const Value& spoiled = log[result];
   if (spoiled.error <= std::min(16 * spoiled.unit, 0.05)) return std::nullopt;
-  std::vector<Id> path;
-  for (Id id = result; id != 0; id = worst_input(log, id)) path.push_back(id);
+  const std::vector<Id> path = path_of_error(log, result);
 
   const auto infinite = std::find_if(path.rbegin(), path.rend(), [&](Id id) {
     return std::isinf(log[id].error) && log[id].has(Flag::overflowed);
   });
-  const bool left_domain =
-      infinite != path.rend() &&
-      log[*infinite].sketch.norm < format_of(log[*infinite].dtype).largest &&
-      is_one_of(log[*infinite], {"sqrt", "rsqrt", "log", "div", "reciprocal", "pow"});
+  const bool left_domain = infinite != path.rend() &&
+                           log[*infinite].sketch.norm < format_of(log[*infinite].dtype).largest &&
+                           has_a_domain(log[*infinite]);
   if (infinite != path.rend() && !left_domain) return Damage{What::overflow, *infinite, result};
   for (const Id id : path) {
     if (log[id].error < std::min(spoiled.error, 1.0) / 100 && !left_domain) break;
@@ -122,19 +128,88 @@ std::optional<Damage> damage_to(const Log& log, Id result) {
       return Damage{What::underflow, id, result};
   }
   if (spoiled.error <= std::min(1000 * spoiled.unit, 0.1)) return std::nullopt;
-  return cancellation_on(log, path);
+  const std::optional<Damage> cancelled = cancellation_on(log, path);
+  return left_domain && !cancelled ? Damage{What::domain, *infinite, result} : cancelled;
+}
+
+std::optional<Growth> growth_to(const Log& log, Id result) {
+  const double harmless = std::min(1e4 * log[result].unit, 0.1);
+  if (!(log[result].error > harmless)) return std::nullopt;
+  const std::vector<Id> path = path_of_error(log, result);
+  const Id first_spoiled =
+      *std::prev(std::ranges::find_if(path, [&](Id id) { return !(log[id].error > harmless); }));
+  // A sum or an element near zero has a large relative error, and is as good as its neighbours.
+  const Value& value = log[first_spoiled];
+  const bool picks = std::ranges::any_of(value.inputs, [&](Id input) {
+    return log[input].kind == Kind::view && log[input].count < log[log.base(input)].count;
+  });
+  const bool adds_up =
+      is_sum(value) || is_difference(value) || value.place->phase != Phase::forward;
+  const bool grows_on = log[result].error > 30 * value.error;
+  if ((picks || adds_up) && amplification(log, first_spoiled) > 2 && !grows_on) return std::nullopt;
+
+  std::map<std::pair<const Place*, std::string_view>, Growth> by_line;
+  for (const Id id : path) {
+    if (log[id].kind == Kind::view) continue;
+    const auto [line, is_new] =
+        by_line.try_emplace({log[id].place, log[id].op}, Growth{id, result, 1, 0});
+    const double least = log[result].unit;
+    line->second.factor *= std::max(log[id].error, least) / std::max(error_before(log, id), least);
+    ++line->second.calls;
+  }
+  const auto most = [](const auto& line) { return std::pair(line.second.factor, line.second.at); };
+  Growth growth = std::ranges::max_element(by_line, {}, most)->second;
+  // Other lines may take back part of what one adds.
+  if (growth.calls > 1) growth.factor = std::min(growth.factor, log[result].error / value.unit);
+  return growth;
 }
 
 }  // namespace
 
+Id worst_input(const Log& log, Id id) {
+  const std::span<const Id> inputs = log[id].inputs;
+  // Of the terms of a sum, a small one may well be all error.
+  const auto weight = [&](Id input) {
+    const Value& base = log[log[input].kind == Kind::view ? log.base(input) : input];
+    const double count = static_cast<double>(std::max<std::int64_t>(base.count, 1));
+    return is_difference(log[id]) ? base.sketch.error / std::sqrt(count) : log[input].error;
+  };
+  const auto worst = std::ranges::max_element(inputs, {}, weight);
+  return worst == inputs.end() || log[*worst].error == 0 ? 0 : *worst;
+}
+
+std::optional<Growth> find_growth(const Log& log, std::span<const Id> results) {
+  for (const Id result : worst_of(log, results)) {
+    if (const std::optional<Growth> growth = growth_to(log, result)) return growth;
+  }
+  return std::nullopt;
+}
+
+std::optional<LostUpdates> find_lost_updates(const Log& log) {
+  Id weight = 0;
+  double made = 0;
+  double due = 0;
+  for (const Result& result : log.results) {
+    const Value& after = log[result.value];
+    if (!result.is_weight() || after.own_unit() <= fp32_unit || after.inputs.empty()) continue;
+    const Value& before = log[after.inputs.front()];
+    if (before.count != after.count || before.dtype != after.dtype || before.kind == Kind::view ||
+        !std::isfinite(after.error))
+      continue;
+    const double move = after.sketch.first - before.sketch.first;
+    made += move * (after.sketch.real_first - before.sketch.real_first);
+    due += move * move;
+    weight = result.value;
+  }
+  if (!(made < due / 2)) return std::nullopt;
+  return LostUpdates{weight, std::min(1 - made / due, 1.0)};
+}
+
 std::optional<Damage> find_damage(const Log& log, std::span<const Id> results) {
   if (results.empty()) return std::nullopt;
   if (std::optional<Damage> damage = impossible_value(log, results)) return damage;
-  std::vector<Id> worst(results.begin(), results.end());
-  std::ranges::stable_sort(worst, std::greater(), [&](Id id) { return log[id].error; });
-  worst.resize(std::min(worst.size(), most_traced_results));
   std::optional<Damage> gravest;
-  for (const Id result : worst) {
+  for (const Id result : worst_of(log, results)) {
     const std::optional<Damage> damage = damage_to(log, result);
     if (damage && (!gravest || damage->what < gravest->what)) gravest = damage;
   }

@@ -26,6 +26,10 @@ Conclusion rounding(const Scene& scene);
 // Of any element of that run's results, against its twin.
 double largest_error(const Look& look, oplog::Side side);
 
+inline constexpr const char* master_weights_fix =
+    "Keep the weights and the optimizer's state in fp32, and cast only the forward pass.\n"
+    "    with torch.autocast(device): ...";
+
 // Of one run, which `run` names. They fill in `found`.
 void overflow(const oplog::Log& log, const oplog::Damage& damage, const char* run,
               Conclusion& found);

@@ -57,6 +57,41 @@ std::string harmless_overflow(const Look& look) {
   return "";
 }
 
+// Rounding that is too large to be lived with. It has a place and a fix of its own.
+bool tell_harm(const Look& look, oplog::Side side, Conclusion& found) {
+  const oplog::Log& log = look.log(side);
+  if (const std::optional<oplog::LostUpdates> lost = oplog::find_lost_updates(log)) {
+    const oplog::Value& weight = log[lost->weight];
+    found.headline += fmt::format(" It loses updates to weights in {}.", type_text(weight));
+    found.summary += fmt::format(
+        " In {}, the steps at {} are too small for {}, and about {:.0f}% of their length is lost.",
+        side_text(side), line_text(*weight.place), type_text(weight), 100 * lost->share);
+    found.evidence.update(place_evidence(weight));
+    found.evidence.set("lost_updates", lost->share);
+    found.fix = master_weights_fix;
+    return true;
+  }
+  // A weight whose gradient is nothing but noise goes anywhere, and does no harm.
+  if (!look.asked.empty() && look.asked.front().results[side]->is_weight()) return false;
+  const std::optional<oplog::Growth> growth = oplog::find_growth(log, look.result_ids(side));
+  if (!growth) return false;
+  const oplog::Value& value = log[growth->at];
+  const bool is_sudden = growth->calls == 1;
+  found.headline += fmt::format(" It grows large {}.", place_text(*value.place));
+  found.summary += fmt::format(
+      " In {}, {} there {} {} times{}.", side_text(side), value.op_name(),
+      is_sudden ? "magnifies the error of its inputs" : "lets the error grow",
+      rounded(growth->factor), is_sudden ? "" : fmt::format(", over {} calls", growth->calls));
+  found.evidence.update(place_evidence(value));
+  found.evidence.set("amplification", growth->factor);
+  found.fix = fmt::format(
+      "No op is faulty, but a bug could hide in so large a gap. Compute {} and what "
+      "feeds it in {}, or {}.",
+      line_text(*value.place), value.unit > oplog::fp32_unit ? "fp32" : "fp64",
+      is_sudden ? "by a formula that is less sensitive" : "compare the runs earlier");
+  return true;
+}
+
 Conclusion unexplained(const Scene& scene, const std::string& why) {
   Conclusion found = scene.draft("different-results");
   found.proof = Proof::unexplained();
@@ -159,13 +194,19 @@ Conclusion rounding(const Scene& scene) {
   }
   found.summary += harmless_overflow(look);
   if (!fits) found.summary += " Some of the printed numbers differ by more.";
-  add_largest_loss(scene, errors[baseline] > 2 * errors[subject] ? baseline : subject, found);
+  const oplog::Side coarser = errors[baseline] > 2 * errors[subject] ? baseline : subject;
+  const bool does_harm = tell_harm(look, coarser, found);
+  if (!does_harm) add_largest_loss(scene, coarser, found);
   if (is_sure && tolerance.rtol + tolerance.atol > 0) {
     found.evidence.update({{"rtol", tolerance.rtol}, {"atol", tolerance.atol}});
     found.summary += tolerance.room_text();
-    found.fix =
-        "Nothing is wrong. This tolerance covers these results; leave room for other inputs.\n" +
-        tolerance.code();
+    if (!does_harm) {
+      found.fix =
+          "Nothing is wrong. This tolerance covers these results; leave room for other inputs.\n" +
+          tolerance.code();
+    } else if (tolerance.rtol > 0 && !found.evidence.contains("lost_updates")) {
+      found.fix += " This tolerance covers these results.\n" + tolerance.code();
+    }
   }
   // What makes the rounding differ, such as threads or atomics, says more.
   const double noise = repeatability(scene.study, *scene.pair.subject).noise;
