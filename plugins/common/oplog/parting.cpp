@@ -83,6 +83,14 @@ class Search {
       if (!lasting.empty()) suspects_[side] = std::move(lasting);
     }
     Both<Id> first = first_pair(ends);
+    // Only views stand between one value and both results.
+    if (alignment_.is_same(first) && !alignment_.is_same(ends) && suspects_[baseline].empty() &&
+        suspects_[subject].empty()) {
+      Parting parting = first_other_view(ends, ends);
+      parting.seen_at = parting.ids[subject];
+      parting.is_clerical = is_clerical;
+      return parting;
+    }
     Parting parting = descend(first);
     if (is_about_a_masks_shape(parting) && keep_floats()) {
       first = first_pair(ends);
@@ -94,10 +102,13 @@ class Search {
     parting.seen_at =
         std::max(parting.ids[subject], parting.may_come_from_python() ? first[subject] : 0);
     parting.slack = slack;
+    parting.twins_drift = twins_drift(parting.ids);
+    if (parting.how == How::op) parting.own_ops = own_ops(parting.ids);
     // Another threshold or another argmax, on scores that both runs have, is no bookkeeping.
     const auto [a, b] = alignment_.values(parting.ids);
     const bool chooses_otherwise = a->kind == Kind::choice && b->kind == Kind::choice &&
-                                   a->count == b->count && parting.how != How::shape;
+                                   a->count == b->count &&
+                                   (parting.how != How::shape || !twins_agree(*a, *b));
     parting.is_clerical =
         is_clerical && parting.how != How::draw && parting.how != How::choice && !chooses_otherwise;
     return parting;
@@ -212,10 +223,7 @@ class Search {
       return ends(How::draw);
     if (!are_samples && (a->kind == Kind::draw || b->kind == Kind::draw)) return parting;
     if (a->kind == Kind::entry && b->kind == Kind::entry) return ends(How::entry);
-    if (a->op != b->op || a->inputs.size() != b->inputs.size()) {
-      parting.lacks_op = lacks_op(ids);
-      return parting;
-    }
+    if (a->op != b->op || a->inputs.size() != b->inputs.size()) return parting;
     parting.constants = other_constants(*a, *b);
     const bool same_shape = std::ranges::equal(a->shape, b->shape);
     std::erase_if(parting.constants, [&](const OtherConstant& c) {
@@ -224,6 +232,7 @@ class Search {
 
     std::optional<Both<Id>> other_views;
     std::optional<Both<Id>> other_rows;
+    bool reads_others = false;
     for (std::size_t i = 0; i < a->inputs.size(); ++i) {
       const Both<Id> inputs{a->inputs[i], b->inputs[i]};
       const Both<Id> bases{alignment_.log(baseline).base(inputs[baseline]),
@@ -232,6 +241,8 @@ class Search {
       if (alignment_.is_same(inputs)) continue;
       const bool both_have = alignment_.is_matched(baseline, inputs[baseline]) &&
                              alignment_.is_matched(subject, inputs[subject]);
+      reads_others |= !alignment_.is_same(bases) && x->count > 1 && y->count > 1 &&
+                      shared_rows(*x, *y) != SharedRows::all_of_the_smaller;
       if (alignment_.is_same(bases)) {
         other_views = other_views.value_or(inputs);
       } else if (!std::ranges::equal(x->shape, y->shape) && (both_have || x->op == y->op)) {
@@ -241,6 +252,9 @@ class Search {
         if (!both_have) break;
       }
     }
+    // Such as an optimizer's addition and one of gradients, which have only their name in common.
+    if (!parting.constants.empty() && reads_others && a->place->phase != b->place->phase)
+      return {.ids = ids};
     if (!parting.constants.empty()) return ends(How::constant);
     if (parting.operands[subject] != 0) return ends(How::operand);
     if (are_samples) return ends(How::draw);
@@ -248,6 +262,7 @@ class Search {
                            alignment_.log(subject).turns.contains(ids[subject]);
     if (b->kind == Kind::choice && (is_turned || (!other_views && !other_rows)))
       return ends(How::choice);
+    if (other_views && !other_rows && broadcasts_otherwise(ids)) return ends(How::broadcast);
     if (other_views && !other_rows) return first_other_view(*other_views, ids);
     parting.operands = other_rows.value_or(Both<Id>{});
     return ends(other_rows || !same_shape ? How::shape : How::same_call);
@@ -294,14 +309,52 @@ class Search {
            std::ranges::any_of(both_sides, is_turned) && std::ranges::all_of(both_sides, is_known);
   }
 
-  bool lacks_op(Both<Id> ids) const {
-    const std::vector<Id>& theirs = suspects_[baseline];
-    const auto at = std::ranges::lower_bound(theirs, ids[baseline]);
-    const auto until = at + std::min<std::ptrdiff_t>(theirs.end() - at, 8);
-    return std::any_of(at, until, [&](Id id) {
-      return id != ids[baseline] &&
-             is_at_same_place(value(baseline, id), value(subject, ids[subject]));
+  bool broadcasts_otherwise(Both<Id> ids) const {
+    const auto [a, b] = alignment_.values(ids);
+    const auto count_in = [&](Side side) {
+      return [this, side](Id id) { return value(side, id).count; };
+    };
+    return a->count != b->count && a->inputs.size() > 1 && a->shape.size() + b->shape.size() > 0 &&
+           a->op.find("mm") == std::string_view::npos &&
+           std::ranges::equal(a->inputs, b->inputs, {}, count_in(baseline), count_in(subject));
+  }
+
+  // Twins are taken to agree up to a tolerance, and a chaotic computation takes them past any.
+  bool twins_drift(Both<Id> ids) const {
+    return std::ranges::any_of(value(subject, ids[subject]).inputs, [&](Id input) {
+      const Id id = alignment_.log(subject).base(input);
+      const Aligned& aligned = alignment_.at(subject, id);
+      if (aligned.match != Match::same || aligned.doubt != 0) return false;
+      const auto [a, b] = alignment_.values({aligned.partner, id});
+      const bool is_gauged = b->unit > fp64_unit || a->unit > fp64_unit;
+      return b->is_float() && a->kind != Kind::view &&
+             (!is_gauged || std::max(a->error, b->error) > 0.1) &&
+             twin_gap(*a, *b) > twin_tolerance(*a, *b) / 20;
     });
+  }
+
+  Both<std::vector<Id>> own_ops(Both<Id> ids) const {
+    constexpr std::size_t reach = 256;
+    Both<std::vector<Id>> own;
+    for (const Side side : both_sides) {
+      own[side] = {ids[side]};
+      auto next = std::ranges::upper_bound(suspects_[side], ids[side]);
+      while (next != suspects_[side].end() && own[side].size() < reach)
+        own[side].push_back(*next++);
+    }
+    for (std::size_t steps = 0; steps + 1 < own[baseline].size() + own[subject].size(); ++steps) {
+      for (std::size_t ours = 0; ours <= steps && ours < own[subject].size(); ++ours) {
+        const std::size_t theirs = steps - ours;
+        if (theirs >= own[baseline].size() ||
+            !is_at_same_place(value(baseline, own[baseline][theirs]),
+                              value(subject, own[subject][ours])))
+          continue;
+        own[baseline].resize(theirs);
+        own[subject].resize(ours);
+        return own;
+      }
+    }
+    return own;
   }
 
   // Two chains of views of one value. A chain that has ended stands at the op that reads it.

@@ -13,6 +13,7 @@ struct Parting {
     view,       // another part of the same value, or in another order
     operand,    // one op, on another of the values that both runs have
     shape,      // one op, over other rows
+    broadcast,  // one op, on the same values in other shapes, which gives more or fewer
     entry,      // other values came in
     draw,       // either id may be no draw
     choice,     // the same floats gave other integers
@@ -24,9 +25,17 @@ struct Parting {
   Id seen_at = 0;       // in the subject: the first op to give other values, which may come later
   Both<Id> operands{};  // that differ, for `operand` and `shape`
   std::vector<OtherConstant> constants;
-  double slack = 0;       // how far apart twins that started again on the way could be with no bug
-  bool lacks_op = false;  // the subject goes on without the baseline's op
+  // For `op`: what each run computes from there until both run the same line again. The fault is
+  // in one of these. One list is empty where a run only goes on without the other's ops.
+  Both<std::vector<Id>> own_ops;
+  double slack = 0;  // how far apart twins that started again on the way could be with no bug
+  bool twins_drift = false;  // their own rounding has taken them nearly as far apart before
   bool is_clerical = false;  // only integers differ on the way, and none is drawn or chosen
+
+  // The run whose value has the place.
+  Side side() const {
+    return own_ops[subject].empty() && !own_ops[baseline].empty() ? baseline : subject;
+  }
 
   // Whether Python could have made the difference, from a result that had left PyTorch before.
   bool may_come_from_python() const {

@@ -3,8 +3,8 @@
 
 #include "common/oplog/sketch.hpp"
 #include "program/causes/op_causes.hpp"
+#include "program/ops/parting_text.hpp"
 #include "program/ops/places.hpp"
-#include "support/text.hpp"
 
 namespace harness::program {
 namespace {
@@ -14,69 +14,7 @@ using oplog::subject;
 using How = oplog::Parting::How;
 
 constexpr double least_gap_over_slack = 30;
-
-std::string constants_text(const std::vector<oplog::OtherConstant>& constants, oplog::Side side) {
-  std::vector<std::string> parts;
-  for (const oplog::OtherConstant& c : constants) {
-    const std::string_view value = side == baseline ? c.baseline : c.subject;
-    const bool is_operand = c.name == "other" || c.name == "self" || c.name == "scalar";
-    parts.push_back(is_operand ? std::string(value) : fmt::format("{}={}", c.name, value));
-  }
-  return shortened(listed(parts), 120);
-}
-
-std::string op_text(const oplog::Value& value) {
-  if (value.kind == oplog::Kind::entry) return "takes values from outside PyTorch's ops";
-  return fmt::format("runs {}", value.op_name());
-}
-
-// What differs, and what would make it the same.
-std::pair<std::string, std::string> what_differs(const Look& look) {
-  const oplog::Parting& parting = look.lead->parting;
-  const auto [a, b] = look.parting_values();
-  const auto [x, y] = look.values(parting.operands);
-  const std::string here = line_text(*b->place);
-  const std::string there = line_text(*a->place);
-  const std::string compare = here == there && a->place->source == b->place->source
-                                  ? fmt::format("Look at what reaches {} in each run.", here)
-                                  : fmt::format("Compare {} with the baseline's {}.", here, there);
-  const std::vector<oplog::OtherConstant> constants = parting.how == How::draw && a->op == b->op
-                                                          ? oplog::other_constants(*a, *b)
-                                                          : parting.constants;
-  if (!constants.empty()) {
-    const std::string theirs = constants_text(constants, baseline);
-    return {fmt::format("{} takes {} in the baseline, and {} here.", b->op_name(), theirs,
-                        constants_text(constants, subject)),
-            fmt::format("If the baseline is right, make {} at {} take {}.", b->op_name(), here,
-                        theirs)};
-  }
-  if (parting.how == How::operand) {
-    return {
-        fmt::format(
-            "{} reads another value: in the baseline that of {} {}, and here that of {} {}.",
-            b->op_name(), x->op_name(), place_text(*x->place), y->op_name(), place_text(*y->place)),
-        compare};
-  }
-  if (parting.how == How::shape) {
-    const bool by_operand = parting.operands[subject] != 0;
-    return {
-        fmt::format("{} works on {} in the baseline and on {} here. Up to there the runs have "
-                    "their rows in common, and from there on they do not.",
-                    b->op_name(), size_text(by_operand ? *x : *a), size_text(by_operand ? *y : *b)),
-        fmt::format("If the results should not depend on padding or on the batch, see which rows "
-                    "{} brings together, and how it counts them.",
-                    here)};
-  }
-  if (parting.lacks_op)
-    return {
-        fmt::format("The baseline {} at {}, and this run goes on without it.", op_text(*a), there),
-        compare};
-  return {
-      fmt::format("From the same values, the baseline {} {}, and this run {}{}.", op_text(*a),
-                  place_text(*a->place), op_text(*b),
-                  parting.how == How::view ? ", which take other elements or another order" : ""),
-      compare};
-}
+constexpr double widest_fp64_rounding = 1e-8;  // half of its digits
 
 std::string size_against_rounding(const Look& look) {
   const oplog::ResultPair& result = look.lead->result;
@@ -94,6 +32,25 @@ std::string size_against_rounding(const Look& look) {
           : "");
 }
 
+// Or null.
+const char* why_it_may_be_rounding(const Look& look) {
+  const oplog::Parting& parting = look.lead->parting;
+  const double gap = look.lead->result.twin_gap;
+  if (parting.how == How::constant) return nullptr;
+  if (parting.how == How::choice ||
+      (parting.slack > 0 && !(gap > least_gap_over_slack * parting.slack)))
+    return "on the way a twin starts again from rounded values, and the results are too close to "
+           "rule that out";
+  if (parting.twins_drift)
+    return "by then the computation has magnified even the rounding of fp64, as a chaotic one "
+           "does. Compare the runs earlier";
+  const auto [a, b] = look.values(look.lead->result.ids());
+  if (b->is_float() && std::max(a->unit, b->unit) <= oplog::fp64_unit && gap < widest_fp64_rounding)
+    return "both runs are in fp64 themselves, so nothing finer shows how much of so small a gap is "
+           "rounding";
+  return nullptr;
+}
+
 }  // namespace
 
 Conclusion different_computation(const Scene& scene) {
@@ -103,7 +60,7 @@ Conclusion different_computation(const Scene& scene) {
   if (parting.how == How::same_call) return beyond_rounding_between(scene);
   const auto [a, b] = look.parting_values();
   Conclusion found = scene.draft("different-computation", Priority::wrong_result);
-  const oplog::Place& place = *(parting.lacks_op ? a : b)->place;
+  const oplog::Place& place = *look.parting_values()[parting.side()]->place;
   found.evidence = place_evidence({a, b});
   found.evidence.update({{"module", place.module}, {"twin_gap", lead.result.twin_gap}});
   for (const oplog::OtherConstant& constant :
@@ -112,20 +69,14 @@ Conclusion different_computation(const Scene& scene) {
                            {"baseline_value", constant.baseline},
                            {"value", constant.subject}});
   }
-  const auto [what, fix] = what_differs(look);
+  const auto [what, fix] = parting_text(look);
 
-  const bool may_be_rounding = parting.how == How::choice ||
-                               (parting.how != How::constant && parting.slack > 0 &&
-                                !(lead.result.twin_gap > least_gap_over_slack * parting.slack));
-  if (may_be_rounding) {
+  if (const char* const doubt = why_it_may_be_rounding(look)) {
     found.cause = "different-results";
     found.priority = Priority::difference;
     found.proof = Proof::unexplained();
     found.headline = "Whether this is a bug or rounding cannot be told.";
-    found.summary = fmt::format(
-        "The runs part {}. {} But on the way a twin starts again from rounded values, and the "
-        "results are too close to rule that out.",
-        place_text(place), what);
+    found.summary = fmt::format("The runs part {}. {} But {}.", place_text(place), what, doubt);
     return found;
   }
   const bool is_sure = scene.is_faithful || parting.how == How::op;

@@ -156,7 +156,8 @@ void Look::find_lead() {
     const auto [a, b] = values(found.parting.ids);
     const bool enters = a->kind == oplog::Kind::entry || b->kind == oplog::Kind::entry;
     return !enters && !a->inputs.empty() &&
-           (how == How::constant || (how == How::op && found.result.twin_gap >= 0));
+           (how == How::constant || how == How::broadcast ||
+            (how == How::op && found.result.twin_gap >= 0));
   };
   for (const bool floats : {true, false}) {
     lead = trace(results.pairs, floats);

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import functools
 import os
 import sys
 import threading
@@ -14,6 +15,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode_stack
 
 from gpu_harness import seeds
@@ -25,6 +27,7 @@ from gpu_harness.torch.draws import Stream
 from gpu_harness.torch.emulation.composites import decompose, on_the_stack
 from gpu_harness.torch.log import Kind, Log
 from gpu_harness.torch.ops import Op, Role, op_of, tensors_in
+from gpu_harness.torch.optimizers import settings_of
 from gpu_harness.torch.shadows import Shadows, Value, geometry_of, is_plain
 
 MOST_VALUES = 3_000_000
@@ -48,6 +51,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         self.log = Log(self.directory)
         self.shadows = Shadows(self.log)
         self.items: results.Items = {}
+        self.in_force: dict[str, str] = {}
         self.lock = threading.RLock()
         self.is_on = True
         self.is_paused = False
@@ -67,6 +71,15 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
     def note(self, name: str, text: str = "") -> None:
         with self._observing():
             self.log.note(name, text, place.here())
+
+    def note_change(self, name: str, describe: Callable[[], str]) -> None:
+        """A note that holds until the next of its name."""
+        if self.is_on:
+            with self._observing():
+                text = describe()
+                if self.in_force.get(name) != text:
+                    self.in_force[name] = text
+                    self.log.note(name, text, place.here(), again=True)
 
     def leaves(self, how: str, tensor: Any) -> None:
         # Inside an op the mode is off the stack, and the call is the recorder's own.
@@ -216,11 +229,16 @@ def recording(directory: str) -> Iterator[Recorder]:
 
 def _watch(recorder: Recorder, patches: Patches) -> None:
     def call_module(call: Any, module: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if not module.training and not recorder.log.has_noted("evaluates"):
+        # A frozen TorchScript module has no mode.
+        if not getattr(module, "training", False) and not recorder.log.has_noted("evaluates"):
             recorder.note("evaluates")
         return call(module, *args, **kwargs)
 
+    def begin_step(optimizer: Any, *_: Any) -> None:
+        recorder.note_change("optimizer", functools.partial(settings_of, optimizer))
+
     patches.wrap(torch.nn.Module, "_call_impl", call_module)
+    patches.callback(register_optimizer_step_pre_hook(begin_step).remove)
     place.follow_modules(patches)
     results.watch(patches, recorder.leaves)
     _note_what_is_unseen(recorder, patches)

@@ -13,7 +13,8 @@ from gpu_harness.patching import wrap
 
 def keep_in_eval_mode(_: str) -> None:
     def call_module(call: Any, module: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if module.training and not isinstance(module, torch.nn.RNNBase):  # cuDNN's backward refuses
+        is_training = getattr(module, "training", False)
+        if is_training and not isinstance(module, torch.nn.RNNBase):  # cuDNN's backward refuses
             module.training = False
             mark("eval")
         return call(module, *args, **kwargs)

@@ -39,7 +39,7 @@ def stop_after_steps(count: str) -> None:
 
     def call_module(call: Any, module: Any, /, *args: Any, **kwargs: Any) -> Any:
         if not torch.compiler.is_compiling():
-            training = module.training and torch.is_grad_enabled()
+            training = getattr(module, "training", False) and torch.is_grad_enabled()
             if training and steps and min(steps.values()) >= int(count):
                 end_run()
         return call(module, *args, **kwargs)
