@@ -102,6 +102,7 @@ class Search {
     parting.seen_at =
         std::max(parting.ids[subject], parting.may_come_from_python() ? first[subject] : 0);
     parting.slack = slack;
+    if (parting.how == How::op || parting.how == How::shape) parting.scaled = last_scaled();
     parting.twins_drift = twins_drift(parting.ids);
     if (parting.how == How::op) parting.own_ops = own_ops(parting.ids);
     // Another threshold or another argmax, on scores that both runs have, is no bookkeeping.
@@ -109,13 +110,26 @@ class Search {
     const bool chooses_otherwise = a->kind == Kind::choice && b->kind == Kind::choice &&
                                    a->count == b->count &&
                                    (parting.how != How::shape || !twins_agree(*a, *b));
-    parting.is_clerical =
-        is_clerical && parting.how != How::draw && parting.how != How::choice && !chooses_otherwise;
+    // Nor is what other integers make of a choice, such as an accuracy from other labels.
+    const auto [x, y] = alignment_.values(ends);
+    const bool counts_otherwise = parting.how != How::shape && a->count == b->count &&
+                                  a->count > 1 && x->count == y->count && y->dtype != "bool" &&
+                                  follows_choice(ends[subject]);
+    parting.is_clerical = is_clerical && parting.how != How::draw && parting.how != How::choice &&
+                          !chooses_otherwise && !counts_otherwise;
     return parting;
   }
 
  private:
   const Value& value(Side side, Id id) const { return alignment_.log(side)[id]; }
+
+  bool follows_choice(Id end) const {
+    const std::vector<bool> feeds = alignment_.log(subject).ancestry(std::array{end});
+    for (Id id = 1; id <= end; ++id) {
+      if (feeds[id] && value(subject, id).kind == Kind::choice) return true;
+    }
+    return false;
+  }
 
   // Masks and indices have another shape wherever the inputs do, which is no fault of theirs.
   bool is_about_a_masks_shape(const Parting& parting) const {
@@ -169,8 +183,13 @@ class Search {
       const bool sees_more = suspects_[side].size() > 2 * suspects_[other(side)].size() + 8 ||
                              (suspects_[other(side)].empty() && !suspects_[side].empty());
       const bool is_turned = alignment_.log(side).turns.contains(ids[side]);
-      const Id theirs = sees_more || is_turned ? counterpart(alignment_, side, ids[side]) : 0;
-      if (theirs == 0) continue;
+      const Id theirs = counterpart(alignment_, side, ids[side]);
+      const auto read = [&](Side in, Id id) {
+        return value(in, id).inputs.empty() ? 0 : value(in, value(in, id).inputs[0]).count;
+      };
+      const bool sums_other_rows = theirs != 0 && value(side, ids[side]).count == 1 &&
+                                   read(side, ids[side]) != read(other(side), theirs);
+      if (theirs == 0 || !(sees_more || is_turned || sums_other_rows)) continue;
       ids[other(side)] = theirs;
       break;
     }
@@ -265,7 +284,61 @@ class Search {
     if (other_views && !other_rows && broadcasts_otherwise(ids)) return ends(How::broadcast);
     if (other_views && !other_rows) return first_other_view(*other_views, ids);
     parting.operands = other_rows.value_or(Both<Id>{});
-    return ends(other_rows || !same_shape ? How::shape : How::same_call);
+    if (other_rows || !same_shape) return ends(How::shape);
+    // Integers wrap, and their quotients are cut.
+    if (a->dtype != b->dtype && !(a->is_float() && b->is_float())) {
+      parting.constants = {{"dtype", a->dtype, b->dtype}};
+      return ends(How::constant);
+    }
+    return other_mask(ids).value_or(ends(How::same_call));
+  }
+
+  // Sketches take all masking values alike, and so does a softmax unless they fill a row.
+  std::optional<Parting> other_mask(Both<Id> ids) const {
+    constexpr std::size_t reach = 32;
+    std::vector<Both<Id>> open{ids};
+    for (std::size_t i = 0; i < std::min(open.size(), reach); ++i) {
+      const auto [a, b] = alignment_.values(open[i]);
+      if (a->op != b->op || a->inputs.size() != b->inputs.size()) continue;
+      const std::vector<OtherConstant> others = other_constants(*a, *b);
+      if (std::ranges::any_of(others, &OtherConstant::is_a_mask))
+        return Parting{.how = How::constant, .ids = open[i], .constants = others};
+      for (std::size_t input = 0; input < a->inputs.size(); ++input) {
+        open.push_back({alignment_.log(baseline).base(a->inputs[input]),
+                        alignment_.log(subject).base(b->inputs[input])});
+      }
+    }
+    return std::nullopt;
+  }
+
+  Both<Id> last_scaled() const {
+    constexpr std::size_t reach = 4096;
+    constexpr double tolerance = 1e-10;
+    // Optimizers square and divide, so that a factor there is no longer the one that is missing.
+    const auto for_each = [&](Side side, auto visit) {
+      for (const Id id :
+           std::span(suspects_[side]).first(std::min(suspects_[side].size(), reach))) {
+        const Value& v = value(side, id);
+        if (v.place->phase == Phase::optimizer) break;
+        if (v.is_float() && is_varied(v)) visit(id, v);
+      }
+    };
+    std::map<std::pair<std::int64_t, double>, Id> by_direction;
+    for_each(baseline, [&](Id id, const Value& v) {
+      by_direction[{v.count, v.sketch.first / v.sketch.norm}] = id;
+    });
+    Both<Id> last{};
+    for_each(subject, [&](Id id, const Value& v) {
+      const double direction = v.sketch.first / v.sketch.norm;
+      const auto near = by_direction.lower_bound({v.count, direction - tolerance});
+      if (near == by_direction.end() || near->first > std::pair(v.count, direction + tolerance))
+        return;
+      const Sketch& theirs = value(baseline, near->second).sketch;
+      if (std::abs(theirs.second / theirs.norm - v.sketch.second / v.sketch.norm) <= tolerance &&
+          std::abs(v.sketch.norm / theirs.norm - 1) > 1e-4)
+        last = {near->second, id};
+    });
+    return last;
   }
 
   // After a turned choice the runs can meet by chance, as where the other token has come before.
@@ -336,6 +409,16 @@ class Search {
   Both<std::vector<Id>> own_ops(Both<Id> ids) const {
     constexpr std::size_t reach = 256;
     Both<std::vector<Id>> own;
+    for (const Side side : both_sides) {
+      // One run goes on with a value that the other works on further.
+      const auto is_theirs = [&](Id input) {
+        return alignment_.at(side, input).group ==
+               alignment_.at(other(side), ids[other(side)]).group;
+      };
+      if (std::ranges::none_of(value(side, ids[side]).inputs, is_theirs)) continue;
+      own[side] = {ids[side]};
+      return own;
+    }
     for (const Side side : both_sides) {
       own[side] = {ids[side]};
       auto next = std::ranges::upper_bound(suspects_[side], ids[side]);

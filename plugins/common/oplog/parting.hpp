@@ -28,6 +28,8 @@ struct Parting {
   // For `op`: what each run computes from there until both run the same line again. The fault is
   // in one of these. One list is empty where a run only goes on without the other's ops.
   Both<std::vector<Id>> own_ops;
+  // For `op` and `shape`: the last values on the way of which one is a multiple of the other.
+  Both<Id> scaled{};
   double slack = 0;  // how far apart twins that started again on the way could be with no bug
   bool twins_drift = false;  // their own rounding has taken them nearly as far apart before
   bool is_clerical = false;  // only integers differ on the way, and none is drawn or chosen

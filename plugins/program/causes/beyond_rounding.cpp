@@ -47,7 +47,11 @@ Conclusion beyond_rounding_between(const Scene& scene) {
                   rounded(gap));
   const bool is_custom =
       b->kind == oplog::Kind::opaque && b->op.find('.') != std::string_view::npos;
-  const bool is_plain = b->kind == oplog::Kind::computed && b->op != "as_strided" && b->is_float();
+  // Sketches do not show which value masks an element.
+  const bool may_read_masks =
+      b->op.find("softmax") != std::string_view::npos || b->op.starts_with("attention");
+  const bool is_plain = b->kind == oplog::Kind::computed && b->op != "as_strided" &&
+                        b->is_float() && !may_read_masks && !oplog::twins_agree(*a, *b);
   const double own = std::max(a->own_unit(), b->own_unit());
   const bool is_to_blame =
       is_plain || (is_custom && gap > 100 * (scene.look.lead->parting.slack + own));

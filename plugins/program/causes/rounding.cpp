@@ -20,6 +20,30 @@ double error_of(const Look& look, oplog::Side side) {
   return error;
 }
 
+// If every result is a single number, the logs have the very gap that Python was given.
+double gap_of_single_numbers(const Look& look) {
+  double gap = 2 * oplog::fp32_unit;
+  for (const oplog::ResultPair& pair : look.results.pairs) {
+    const auto [a, b] = look.values(pair.ids());
+    if (!b->is_float() || pair.results[subject]->is_weight()) continue;
+    if (a->count > 1 || b->count > 1) return HUGE_VAL;
+    gap = std::max(gap, oplog::real_gap(*a, *b));
+  }
+  return gap;
+}
+
+// Integers that the program itself asked for, which no turned choice accounts for.
+const oplog::Result* other_integers(const Look& look) {
+  for (const oplog::ResultPair& pair : look.asked) {
+    const oplog::Value& value = *look.values(pair.ids())[subject];
+    const oplog::Result* result = pair.results[subject];
+    if (!look.tie && !value.is_float() && value.dtype != "bool" && !is_a_librarys(*result->place) &&
+        pair.agreement == oplog::Agreement::different)
+      return result;
+  }
+  return nullptr;
+}
+
 bool is_product(const oplog::Value& value) {
   return value.op == "mm" || value.op == "addmm" || value.op == "bmm";
 }
@@ -137,7 +161,8 @@ Conclusion rounding(const Scene& scene) {
   }
 
   const Both<double> errors{error_of(look, baseline), error_of(look, subject)};
-  const double room = look.recording(baseline).error() + look.recording(subject).error();
+  const double room = std::min(look.recording(baseline).error() + look.recording(subject).error(),
+                               has_lone ? HUGE_VAL : gap_of_single_numbers(look));
   // A turned choice moves an accuracy by more than any rounding.
   const bool fits =
       look.tie ||
@@ -172,7 +197,9 @@ Conclusion rounding(const Scene& scene) {
   const bool is_doubtful =
       doubted != look.asked.end() &&
       look.twin_gap() > std::max(1e-6, 0.01 * (errors[baseline] + errors[subject]));
-  const bool is_sure = scene.is_faithful && fits && !is_doubtful && (compared || !has_lone);
+  const oplog::Result* const integers = other_integers(look);
+  const bool is_sure =
+      scene.is_faithful && fits && !is_doubtful && !integers && (compared || !has_lone);
   found.proof =
       Proof::arithmetic({true, is_sure})
           .on(look.cells())
@@ -193,7 +220,16 @@ Conclusion rounding(const Scene& scene) {
         line_text(*look.log(subject)[at].place));
   }
   found.summary += harmless_overflow(look);
-  if (!fits) found.summary += " Some of the printed numbers differ by more.";
+  if (!fits && !moves.empty()) {
+    const Move worst = std::ranges::max(moves, {}, &Move::relative);
+    found.summary += fmt::format(
+        " But the printed {} is {} from the baseline's, which is more. Unless it is a setting, "
+        "look at what Python does with the numbers.",
+        worst.name, rounded(worst.relative));
+  }
+  if (integers)
+    found.summary += fmt::format(" The integers at {} differ, and not by rounding.",
+                                 line_text(*integers->place));
   const oplog::Side coarser = errors[baseline] > 2 * errors[subject] ? baseline : subject;
   const bool does_harm = tell_harm(look, coarser, found);
   if (!does_harm) add_largest_loss(scene, coarser, found);

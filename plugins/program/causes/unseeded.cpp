@@ -23,7 +23,7 @@ std::vector<const oplog::Note*> unseeded_draws(const oplog::Log& log) {
     if (note.name == "unseeded" && (!is_pytorch || feeds[note.after])) notes.push_back(&note);
   }
   std::ranges::stable_partition(notes, [](const oplog::Note* note) {
-    return note->text == "torch" || note->place->file.find("-packages/") == std::string_view::npos;
+    return note->text == "torch" || !is_a_librarys(*note->place);
   });
   return notes;
 }

@@ -228,7 +228,11 @@ double Look::gap() const {
   double largest = 0;
   for (const ResultPair& pair : asked) {
     const auto [a, b] = values(pair.ids());
-    if (a->count != b->count) continue;
+    // A loader of weights reads out single bytes, in the order in which its threads come.
+    const bool is_only_read =
+        !b->is_float() &&
+        log(subject)[log(subject).base(pair.ids()[subject])].kind == oplog::Kind::entry;
+    if (a->count != b->count || is_only_read) continue;
     const double size =
         std::max({a->sketch.norm, b->sketch.norm, std::abs(a->sketch.real_first) * (a->count == 1),
                   std::abs(b->sketch.real_first) * (b->count == 1), 1e-300});

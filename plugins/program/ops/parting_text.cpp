@@ -129,24 +129,22 @@ PartingText other_shapes(const Look& look) {
   const auto [a, b] =
       parting.operands[subject] != 0 ? look.values(parting.operands) : look.parting_values();
   const oplog::Value& value = *look.parting_values()[subject];
-  const std::string works = fmt::format("{} works on {} in the baseline and on {} here.",
-                                        value.op_name(), size_text(*a), size_text(*b));
-  if (value.kind == oplog::Kind::choice) {
-    return {works + " Both runs have those rows, but it picks from another of them.",
+  if (value.kind == oplog::Kind::choice && look.parting_values()[baseline]->count == value.count) {
+    return {fmt::format("{} picks from other scores, although each run has the other's elsewhere.",
+                        value.op_name()),
             fmt::format("The fault lies before {}: see which row reaches it, and what a mask or a "
                         "cache lets that row see.",
                         line_text(*value.place))};
   }
-  return {works + " Up to there the runs have their rows in common, and from there on they do not.",
+  return {fmt::format("{} works on {} in the baseline and on {} here. Up to there the runs have "
+                      "their rows in common, and from there on they do not.",
+                      value.op_name(), size_text(*a), size_text(*b)),
           fmt::format("If the results should not depend on padding or on the batch, see which rows "
                       "{} brings together, and how it counts them.",
                       line_text(*value.place))};
 }
 
-}  // namespace
-
-PartingText parting_text(const Look& look) {
-  if (const std::optional<PartingText> text = other_optimizer(look)) return *text;
+PartingText other_call(const Look& look) {
   const oplog::Parting& parting = look.lead->parting;
   const auto [a, b] = look.parting_values();
   const auto [x, y] = look.values(parting.operands);
@@ -156,8 +154,10 @@ PartingText parting_text(const Look& look) {
                                                           : parting.constants;
   if (!constants.empty()) {
     const std::string theirs = constants_text(constants, baseline);
-    return {fmt::format("{} takes {} in the baseline, and {} here.", b->op_name(), theirs,
-                        constants_text(constants, subject)),
+    return {fmt::format(
+                "{} takes {} in the baseline, and {} here.{}", b->op_name(), theirs,
+                constants_text(constants, subject),
+                constants.front().is_a_mask() ? " That matters where a whole row is masked." : ""),
             fmt::format("If the baseline is right, make {} at {} take {}.", b->op_name(), here,
                         theirs)};
   }
@@ -184,6 +184,28 @@ PartingText parting_text(const Look& look) {
                                                    : ""),
               compare_text(look)};
   }
+}
+
+// A factor that is missing says more than where two ways to a value begin.
+void add_factor(const Look& look, PartingText& text) {
+  const auto [a, b] = look.values(look.lead->parting.scaled);
+  const std::string factor = rounded(b->sketch.norm / a->sketch.norm, 5);
+  text.what += fmt::format(" This run's {} {} is exactly {} times the baseline's {}.", b->op_name(),
+                           place_text(*b->place), factor, a->op_name());
+  const bool is_gradient =
+      b->place->phase == oplog::Phase::backward || b->kind == oplog::Kind::collective;
+  text.fix =
+      fmt::format("Look for a factor of {} up to {}{}.", factor, line_text(*b->place),
+                  is_gradient ? ", as where pieces or ranks are summed and not averaged" : "");
+}
+
+}  // namespace
+
+PartingText parting_text(const Look& look) {
+  if (const std::optional<PartingText> text = other_optimizer(look)) return *text;
+  PartingText text = other_call(look);
+  if (look.lead->parting.scaled[subject] != 0) add_factor(look, text);
+  return text;
 }
 
 }  // namespace harness::program

@@ -14,6 +14,10 @@ std::string place_text(const oplog::Place& place);
 std::string size_text(const oplog::Value& value);  // "48 × 256"
 std::string type_text(const oplog::Value& value);  // "bf16"
 
+inline bool is_a_librarys(const oplog::Place& place) {
+  return place.file.find("-packages/") != std::string_view::npos;
+}
+
 // file, line, module, op and source; and with two values, the baseline's too.
 Map place_evidence(const oplog::Place& place, std::string_view op);
 Map place_evidence(const oplog::Value& value);

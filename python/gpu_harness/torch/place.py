@@ -60,11 +60,13 @@ def here() -> Place:
     """An op of the backward pass has the place of the forward op that it differentiates."""
     node = torch._C._current_autograd_node()
     frame: FrameType | None = sys._getframe(1)
+    runs_again = False  # as a checkpoint runs its modules, inside another op's backward pass
     while frame and not _is_users(frame.f_code):
+        runs_again = runs_again or (node is not None and frame.f_code is _call_module.__code__)
         if node is not None and frame.f_code.co_name == "_engine_run_backward":
             forward = _forward_place(node)
             if forward:
-                return forward
+                return forward._replace(module=_running.module) if runs_again else forward
         frame = frame.f_back
     file, line = (frame.f_code.co_filename, frame.f_lineno or 0) if frame else ("", 0)
     if node is not None:
