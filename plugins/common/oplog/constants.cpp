@@ -1,5 +1,6 @@
 #include "common/oplog/constants.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "support/parse.hpp"
@@ -37,6 +38,24 @@ bool OtherConstant::is_a_size() const {
 
 bool OtherConstant::is_a_mask() const {
   return parsed<double>(baseline).value_or(0) < -9e3 && parsed<double>(subject).value_or(0) < -9e3;
+}
+
+double rounding_of(std::string_view number) {
+  const double x = std::abs(parsed<double>(number).value_or(0));
+  std::string_view digits = number.substr(0, number.find('e'));
+  if (digits.find('.') == std::string_view::npos || x == 0 || x > 1e30) return 0;
+  digits.remove_prefix(digits.find_first_not_of("-0."));
+  const auto count = std::ranges::count_if(digits, [](char c) { return c != '.'; });
+  int exponent = 0;
+  if (count < 7 || std::fmod(std::frexp(x, &exponent) * 4096, 1) == 0) return 0;
+  if (static_cast<float>(x) == x) return fp32_unit;
+  return count > 12 ? 0 : std::min(5 * std::pow(10.0, static_cast<double>(-count)), fp32_unit);
+}
+
+std::vector<std::string_view> numbers_in(std::string_view constants) {
+  std::vector<std::string_view> numbers;
+  while (!constants.empty()) numbers.push_back(take_constant(constants).text);
+  return numbers;
 }
 
 std::string_view constant_of(const Value& value, std::string_view name) {

@@ -21,6 +21,13 @@ struct OtherConstant {
 // Those that both calls have. Numbers that fp32 cannot tell apart are the same.
 std::vector<OtherConstant> other_constants(const Value& baseline, const Value& subject);
 
+// The relative error that a constant may have as the short form of another: one of 7 to 12 digits,
+// such as 0.70710678, or one that has been through fp32. Else 0.
+double rounding_of(std::string_view number);
+
+// The values of its constants, as text.
+std::vector<std::string_view> numbers_in(std::string_view constants);
+
 std::string_view constant_of(const Value& value, std::string_view name);
 
 }  // namespace harness::oplog

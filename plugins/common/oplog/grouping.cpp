@@ -37,7 +37,8 @@ class Grouper {
  public:
   explicit Grouper(Both<const Log*> logs)
       : logs_(logs),
-        restarts_{restarts_in(*logs[baseline]), restarts_in(*logs[subject])},
+        restarts_{restarts_against(*logs[baseline], *logs[subject]),
+                  restarts_against(*logs[subject], *logs[baseline])},
         items_{ItemErrors(*logs[baseline]), ItemErrors(*logs[subject])} {
     for (const Side side : both_sides) {
       aligned_[side].resize(logs[side]->end());
@@ -240,7 +241,8 @@ class Grouper {
       return true;
     }
     const auto is_number = [](const OtherConstant& c) { return c.gap().has_value(); };
-    const double slack = std::max<double>(at(self).slack, baseline_slack(known));
+    // A rounded constant further on would give that much slack.
+    const double slack = std::max({double{at(self).slack}, baseline_slack(known), fp32_unit});
     at(self).is_altered |= std::ranges::any_of(others, is_number) &&
                            twin_gap(ours, theirs) <= std::min(slack_growth * slack, widest_slack);
     return false;
@@ -287,7 +289,10 @@ class Grouper {
   static double cast_allowance(const Value& a, const Value& b) {
     const bool a_enters = a.kind == Kind::entry || a.kind == Kind::draw;
     const bool b_enters = b.kind == Kind::entry || b.kind == Kind::draw;
-    if (a_enters && b_enters) return a.dtype == b.dtype ? 0 : 2 * (a.unit + b.unit);
+    if (a_enters && b_enters && a.dtype != b.dtype) return 2 * (a.unit + b.unit);
+    // NumPy and loaders round too.
+    if (a_enters && b_enters)
+      return a.kind == b.kind && a.dtype == "float32" && a.count > 1 ? 8 * fp32_unit : 0;
     if (a.kind != Kind::entry && b.kind != Kind::entry) return 0;
     const Value& computed = a_enters ? b : a;
     const bool same_bits = real_gap(a, b) <= 1e-13;

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
+#include <unordered_map>
 
+#include "common/oplog/constants.hpp"
 #include "common/oplog/sketch.hpp"
 
 namespace harness::oplog {
@@ -12,6 +15,13 @@ constexpr Id recent_values = 16;
 
 // A value with no good digit says nothing of how finely its neighbours are known.
 double usable(double error) { return error < 0.5 ? error : 0; }
+
+// A number that Python made into a tensor, and that fp32 has likely rounded.
+bool is_rounded_number(const Value& value) {
+  int exponent = 0;
+  return value.kind == Kind::entry && value.count == 1 && value.dtype == "float32" &&
+         std::fmod(std::frexp(value.sketch.first, &exponent) * 4096, 1) != 0;
+}
 
 }  // namespace
 
@@ -52,6 +62,29 @@ std::map<Id, Restart> restarts_in(const Log& log) {
         restarts[id] = {error};
       }
     }
+  }
+  return restarts;
+}
+
+std::map<Id, Restart> restarts_against(const Log& log, const Log& other) {
+  std::unordered_map<std::string_view, double> sizes;  // by a call's constants
+  std::set<std::string_view> theirs;
+  std::set<double> their_entries;
+  for (const Value& value : other.values) {
+    if (is_rounded_number(value)) their_entries.insert(value.sketch.first);
+    if (!sizes.try_emplace(value.constants).second) continue;
+    for (const std::string_view number : numbers_in(value.constants)) theirs.insert(number);
+  }
+  std::map<Id, Restart> restarts = restarts_in(log);
+  for (Id id = 1; id < log.end(); ++id) {
+    const Value& value = log[id];
+    const auto [known, is_new] = sizes.try_emplace(value.constants);
+    for (const std::string_view number : numbers_in(is_new ? value.constants : "")) {
+      if (!theirs.contains(number)) known->second = std::max(known->second, rounding_of(number));
+    }
+    const bool enters = is_rounded_number(value) && !their_entries.contains(value.sketch.first);
+    const double size = enters ? fp32_unit : known->second;
+    if (size > 0 && value.is_float()) restarts.try_emplace(id, Restart{size});
   }
   return restarts;
 }

@@ -12,6 +12,10 @@ struct Restart {
 
 std::map<Id, Restart> restarts_in(const Log& log);
 
+// Those, and the values that a rounded constant goes into, where the other run has no such
+// constant.
+std::map<Id, Restart> restarts_against(const Log& log, const Log& other);
+
 // The largest relative error of a number that had left through item() by then.
 class ItemErrors {
  public:

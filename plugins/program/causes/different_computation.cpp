@@ -108,6 +108,16 @@ std::optional<Conclusion> other_inputs(const Scene& scene) {
       a->count == b->count
           ? fmt::format("It is {} from the baseline's.", rounded(oplog::twin_gap(*a, *b)))
           : fmt::format("The baseline's is of {}.", size_text(*a)));
+  // A merged or folded weight is another value, and may well stand for the same.
+  const double gap = lead.result.twin_gap;
+  if (gap <= 8 * std::max(a->unit, b->unit) &&
+      !(a->count == b->count && oplog::twin_gap(*a, *b) < 1000 * gap)) {
+    found.proof = Proof::observed({true, false}).on(scene.look.cells());
+    found.summary += fmt::format(
+        " Yet in fp64 the results are only {} apart, as if the values stood for the same and had "
+        "been rounded, as merged weights are.",
+        rounded(gap));
+  }
   found.fix = fmt::format("Give both runs the same weights and data for {}.", line_text(*b->place));
   found.evidence = place_evidence({a, b});
   return found;
