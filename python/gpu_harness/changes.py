@@ -22,6 +22,7 @@ CHANGES = {
     "seed-python": ("random", "seeds", "seed_python"),
     "seed-numpy": ("numpy.random", "seeds", "seed_numpy"),
     "seed-torch": ("torch", "seeds", "seed_torch"),
+    "seed-as": (None, "seeds", "seed_as"),
     "notice-unseeded": (None, "seeds", "notice_unseeded"),
     "eval": ("torch", "torch.settings", "keep_in_eval_mode"),
     "eager-draws": ("torch._inductor.config", "torch.settings", "draw_as_eager_code"),

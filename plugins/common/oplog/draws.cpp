@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "common/oplog/constants.hpp"
 
@@ -34,6 +35,16 @@ bool is_same_stream(const Draw& a, const Draw& b) {
 bool is_mask(const Value& draw) {
   return draw.op_name() == "native_dropout" || draw.op == "attention" || draw.op == "rnn" ||
          (draw.op == "bernoulli" && draw.inputs.empty());
+}
+
+const Draw* redrawn_mask(const Log& log) {
+  std::set<std::uint64_t> states;
+  for (const Draw& draw : log.draws) {
+    const bool is_new = states.insert(draw.before).second;
+    if (is_new && is_mask(log[draw.value]) && log[draw.value].place->phase == Phase::backward)
+      return &draw;
+  }
+  return nullptr;
 }
 
 DrawPairs::DrawPairs(const Alignment& alignment) : alignment_(alignment) {
@@ -69,7 +80,10 @@ DrawDifference DrawPairs::difference_at(Both<Id> ids) const {
   draws[side] = alignment_.log(side).draw_of(ids[side]);
   if (!draws[side]) return difference;
   const std::size_t partner = partners_[side][draws[side] - alignment_.log(side).draws.data()];
-  if (partner == unpaired) return difference;
+  if (partner == unpaired) {
+    find_other_method(side, difference);
+    return difference;
+  }
   draws[other(side)] = &alignment_.log(other(side)).draws[partner];
 
   if (has_other_arguments(alignment_.values({draws[baseline]->value, draws[subject]->value}))) {
@@ -87,6 +101,21 @@ DrawDifference DrawPairs::difference_at(Both<Id> ids) const {
     difference.why = is_turned ? Why::turned : Why::layout;
   }
   return difference;
+}
+
+void DrawPairs::find_other_method(Side side, DrawDifference& difference) const {
+  const Draw& ours = *difference.draws[side];
+  const Log& log = alignment_.log(other(side));
+  for (std::size_t i = 0; i < log.draws.size(); ++i) {
+    const Draw& theirs = log.draws[i];
+    if (partners_[other(side)][i] != unpaired || !is_same_stream(ours, theirs) ||
+        ours.before != theirs.before ||
+        family_of(log[theirs.value]) == family_of(alignment_.log(side)[ours.value]))
+      continue;
+    difference.why = Why::method;
+    difference.draws[other(side)] = &theirs;
+    return;
+  }
 }
 
 // Goes back through each run's draws from that generator, for as long as one led to the next.

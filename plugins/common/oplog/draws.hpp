@@ -11,9 +11,13 @@ namespace harness::oplog {
 // A dropout mask, whichever kernel drew it.
 bool is_mask(const Value& draw);
 
+// A mask that the backward pass draws with new numbers, where it ought to repeat the forward's.
+const Draw* redrawn_mask(const Log& log);
+
 struct DrawDifference {
   enum class Why : std::uint8_t {
     no_partner,  // only one run draws here
+    method,      // each takes the same part of the stream, by another kind of op
     generator,
     seed,
     position,
@@ -44,6 +48,7 @@ class DrawPairs {
  private:
   static constexpr std::size_t unpaired = SIZE_MAX;
 
+  void find_other_method(Side side, DrawDifference& difference) const;
   void find_extra(DrawDifference& difference) const;
 
   const Alignment& alignment_;

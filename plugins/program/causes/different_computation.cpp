@@ -32,6 +32,29 @@ std::string size_against_rounding(const Look& look) {
           : "");
 }
 
+// A shuffle reaches the ops only as indices or as inputs.
+void tell_lone_draw(const Look& look, Conclusion& found) {
+  const oplog::Parting& parting = look.lead->parting;
+  const bool by_index =
+      std::ranges::any_of(parting.constants, [](const auto& c) { return c.name == "index"; });
+  if (parting.how != How::entry && parting.how != How::view && !by_index) return;
+  for (const oplog::Side side : oplog::both_sides) {
+    const oplog::Log& log = look.log(side);
+    for (const oplog::Result& result : log.results) {
+      const oplog::Id id = log.base(result.value);
+      if (result.after >= parting.ids[side] || log[id].kind != oplog::Kind::draw ||
+          log[id].count == 1 || look.alignment->is_matched(side, id))
+        continue;
+      found.summary += fmt::format(
+          " Before that, {} alone draws {} at {} and hands it to Python, as a loader that shuffles "
+          "does.",
+          side_text(side), log[id].op_name(), line_text(*log[id].place));
+      found.fix = "Give both runs their data in the same order.";
+      return;
+    }
+  }
+}
+
 // Or null.
 const char* why_it_may_be_rounding(const Look& look) {
   const oplog::Parting& parting = look.lead->parting;
@@ -89,6 +112,7 @@ Conclusion different_computation(const Scene& scene) {
   if (!lead.is_asked_about) found.summary += " The results that were compared do not depend on it.";
   found.fix = fix;
   found.weight = 2;
+  tell_lone_draw(look, found);
   return found;
 }
 
@@ -119,6 +143,11 @@ std::optional<Conclusion> other_inputs(const Scene& scene) {
         rounded(gap));
   }
   found.fix = fmt::format("Give both runs the same weights and data for {}.", line_text(*b->place));
+  if (b->op == "shared")
+    found.summary +=
+        " It comes from another process. A DataLoader's workers each have generators of their own, "
+        "so their number changes a random augmentation.";
+  tell_lone_draw(scene.look, found);
   found.evidence = place_evidence({a, b});
   return found;
 }

@@ -45,6 +45,28 @@ Both<Changes> with_same_draws(const Scene& scene, const oplog::DrawPairs& pairs,
   return changes;
 }
 
+// One run draws where the other is handed a batch that was made in another process.
+std::optional<Suspect> drawn_by_workers(const Scene& scene) {
+  const Both<const oplog::Value*> values = scene.look.parting_values();
+  const oplog::Side side = values[subject]->op == "shared" ? subject : baseline;
+  if (values[side]->op != "shared") return std::nullopt;
+  const oplog::Value& draw = *values[oplog::other(side)];
+  Conclusion found = scene.draft("different-generator");
+  found.proof = Proof::observed({true, false}).on(scene.look.cells());
+  found.evidence = place_evidence(draw);
+  found.headline =
+      fmt::format("The two runs may draw other random numbers {}.", place_text(*draw.place));
+  found.summary = fmt::format(
+      "{} draws them itself. {} gets those values from another process, such as a DataLoader's "
+      "worker, and each worker has a generator of its own.",
+      capitalised(side_text(oplog::other(side))), capitalised(side_text(side)));
+  found.fix = fmt::format(
+      "Use as many workers in both runs, or give the draw at {} a generator that "
+      "is seeded by the sample's index.",
+      line_text(*draw.place));
+  return Suspect{.found = found};
+}
+
 }  // namespace
 
 Conclusion different_generator(const Scene& scene, const oplog::DrawDifference& difference) {
@@ -76,6 +98,20 @@ Conclusion different_generator(const Scene& scene, const oplog::DrawDifference& 
                                 theirs->seed, ours->seed);
     found.fix =
         fmt::format("Give it one seed before {}.\n    torch.manual_seed({})", here, theirs->seed);
+  } else if (difference.why == Why::method) {
+    found.summary = fmt::format(
+        "The baseline draws with {} at {}, and this run with {}. One seed gives them unrelated "
+        "numbers, and whether those have one distribution is not known.",
+        a->op_name(), line_text(*a->place), b->op_name());
+    found.fix = fmt::format(
+        "Draw at {} as the baseline does, or compare statistics over many seeds.", here);
+  } else if (ours->generator == "cpu" && a->op == b->op && a->dtype == b->dtype &&
+             std::ranges::equal(a->shape, b->shape)) {
+    found.summary = fmt::format(
+        "The generator is at the same position, and both draw {} of {}. A tensor is filled in the "
+        "order of its memory, so other strides, as with channels_last, get other numbers.",
+        size_text(*b), type_text(*b));
+    found.fix = fmt::format("To compare the runs, make the tensor contiguous before {}.", here);
   } else {
     found.summary = fmt::format(
         "The generator is at the same position, but {} draws {} of {} in the baseline and {} draws "
@@ -95,9 +131,13 @@ std::optional<Suspect> other_draws(const Scene& scene) {
   if (!look.lead || look.lead->parting.how != oplog::Parting::How::draw) return std::nullopt;
   const oplog::DrawPairs pairs(*look.alignment);
   const oplog::DrawDifference difference = pairs.difference_at(look.lead->parting.ids);
-  if (difference.why == Why::no_partner || difference.why == Why::arguments ||
-      difference.why == Why::turned)
-    return std::nullopt;
+  if (difference.why == Why::no_partner) return drawn_by_workers(scene);
+  if (difference.why == Why::arguments || difference.why == Why::turned) return std::nullopt;
+  if (difference.why == Why::method) {
+    Conclusion found = different_generator(scene, difference);
+    found.proof = Proof::observed({true, false}).on(look.cells());
+    return Suspect{.found = found};
+  }
   const oplog::Draw& ours = *difference.draws[subject];
   const bool masks = oplog::is_mask(look.log(subject)[ours.value]);
   Suspect suspect{

@@ -12,6 +12,8 @@ std::optional<Suspect> unseeded(const Scene& scene);
 std::optional<Suspect> hash_seed(const Scene& scene);
 std::optional<Suspect> training_mode(const Scene& scene);
 std::optional<Suspect> other_draws(const Scene& scene);  // different-generator or stream-position
+std::optional<Suspect> other_seeds(const Scene& scene);  // Python's or NumPy's
+std::optional<Suspect> redrawn_mask(const Scene& scene);
 std::optional<Suspect> near_tie(const Scene& scene);
 std::optional<Suspect> tf32_step(const Scene& scene);
 

@@ -113,7 +113,11 @@ void judge_no_effect(const Pair& pair, const std::string& change, Conclusion& fo
   found.priority = Priority::difference;  // where nothing is found, this is the answer
   if (found.proof.is_untested()) {
     found.headline = fmt::format("Changing {} cannot be judged.", change);
-    found.summary = "The cells have no result in common." + printed_text(pair);
+    const Value printed = pair.subject->fact("output", "");
+    const bool print_the_same =
+        printed != Value("") && printed == pair.baseline->fact("output", "");
+    found.summary = print_the_same ? "The cells print the same, and give no other result."
+                                   : "The cells have no result in common." + printed_text(pair);
     if (!pair.baseline->is_emulated() && !pair.subject->is_emulated()) {
       found.summary += fmt::format(" They took {} and {}; to compare times, set repeats=6 or more.",
                                    quantity(pair.baseline->record->metric("wall_s"), "s"),

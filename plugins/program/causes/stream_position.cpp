@@ -7,6 +7,34 @@
 
 namespace harness::program {
 
+std::optional<Suspect> redrawn_mask(const Scene& scene) {
+  const Look& look = scene.look;
+  if (!look.lead) return std::nullopt;
+  for (const oplog::Side side : oplog::both_sides) {
+    const oplog::Log& log = look.log(side);
+    const oplog::Draw* const draw = oplog::redrawn_mask(log);
+    if (!draw || oplog::redrawn_mask(look.log(oplog::other(side))) ||
+        !log.ancestry(std::array{look.lead->parting.ids[side]})[draw->value])
+      continue;
+    const oplog::Value& mask = log[draw->value];
+    Conclusion found = scene.draft("stream-position", Priority::wrong_result);
+    found.proof = Proof::observed({true, true})
+                      .on(look.cells())
+                      .saying("The logs have the generator's state at each draw.");
+    found.evidence = place_evidence(mask);
+    found.headline = fmt::format("Dropout draws a new mask {}.", place_text(*mask.place));
+    found.summary = fmt::format(
+        "In {}, the forward pass is computed again with other random numbers, so the gradients are "
+        "not those of the loss.",
+        side_text(side));
+    found.fix =
+        "Set the generator back before computing it again.\n    checkpoint(..., "
+        "preserve_rng_state=True)";
+    return Suspect{.found = found};
+  }
+  return std::nullopt;
+}
+
 Conclusion stream_position(const Scene& scene, const oplog::DrawDifference& difference) {
   using oplog::baseline;
   using oplog::subject;

@@ -131,8 +131,8 @@ class Inquiry {
   // False if nothing more can be taken away.
   bool take_a_step() {
     if (damage_in(scene())) return false;
-    for (const auto cause :
-         {unseeded, hash_seed, training_mode, other_draws, near_tie, tf32_step}) {
+    for (const auto cause : {unseeded, hash_seed, redrawn_mask, training_mode, other_draws,
+                             other_seeds, near_tie, tf32_step}) {
       std::optional<Suspect> suspect = cause(scene());
       if (study_.will_be_asked_again()) return false;
       if (suspect && try_without(*suspect)) return true;

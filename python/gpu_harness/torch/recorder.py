@@ -66,6 +66,8 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
                         self.log.note(why, detail, place.here())
                     for generator, file, line in seeds.unseeded:
                         self.log.note("unseeded", generator, place.Place(file, line, "", 0), True)
+                    for seed, file, line in seeds.given:
+                        self.log.note("seed", seed, place.Place(file, line, "", 0), True)
                     self.log.close(whole=not why)
 
     def note(self, name: str, text: str = "") -> None:

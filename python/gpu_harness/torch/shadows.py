@@ -231,11 +231,7 @@ class Shadows:
         inputs = [n for write in parts for n in (write.value.number, write.through) if n]
         kind, op, dtype = Kind.COMPUTED, "as_strided", None
         if not parts:
-            kind, op, dtype = (
-                Kind.ENTRY,
-                "unseen" if shadow.blank else "input",
-                _narrowest_type(tensor),
-            )
+            kind, op, dtype = Kind.ENTRY, _origin(tensor, shadow), _narrowest_type(tensor)
         elif any(write.geometry[3].itemsize != tensor.element_size() for write in parts):
             kind = Kind.OPAQUE
         where = "" if not parts else f"offset={geometry[2]}"
@@ -245,6 +241,13 @@ class Shadows:
         if not parts or (dense and len(parts) > 1):
             self._add_write(shadow, Write(start, end, geometry, value, sketch.real_first), dense)
         return value
+
+
+def _origin(tensor: Any, shadow: Shadow) -> str:
+    if shadow.blank:
+        return "unseen"
+    storage = tensor.untyped_storage()
+    return "shared" if tensor.is_cpu and storage.is_shared() and not storage.filename else "input"
 
 
 def _narrowest_type(tensor: Any) -> Any:
