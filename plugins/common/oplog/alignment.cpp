@@ -67,6 +67,14 @@ class LooserMatches {
     }
   }
 
+  // A row of zeros gives a layer's bias, which says nothing of its other rows.
+  bool is_its_own_bias(Side side, Id id, Id partner) const {
+    const Value& theirs = (*logs_[other(side)])[partner];
+    const Value& ours = (*logs_[side])[id];
+    return ours.op == "addmm" && theirs.count < ours.count &&
+           aligned_[side][ours.inputs.front()].group == aligned_[other(side)][partner].group;
+  }
+
   void find_reordered(Side side, Id id, const Index& by_norm) {
     const Value& ours = (*logs_[side])[id];
     const double tolerance = std::min(twin_tolerance(ours, ours), 1e-10);
@@ -86,7 +94,7 @@ class LooserMatches {
         if (tried.size() == most_row_partners || std::ranges::count(tried, partner) > 0) return;
         tried.push_back(partner);
         const Value& theirs = (*logs_[other(side)])[partner];
-        if (theirs.count != ours.count &&
+        if (theirs.count != ours.count && !is_its_own_bias(side, id, partner) &&
             shared_rows(ours, theirs) == SharedRows::all_of_the_smaller)
           set(side, id, partner, Match::rows);
       });

@@ -32,6 +32,8 @@ std::optional<double> OtherConstant::gap() const {
   return *x == *y ? 0 : std::abs(*x - *y) / std::max(std::abs(*x), std::abs(*y));
 }
 
+bool OtherConstant::is_computed() const { return std::min(baseline.size(), subject.size()) >= 9; }
+
 bool OtherConstant::is_a_size() const {
   return name.find("size") != std::string_view::npos && !name.starts_with("kernel");
 }

@@ -14,8 +14,9 @@ struct OtherConstant {
 
   // Relative; nothing unless both are numbers, and one is no integer.
   std::optional<double> gap() const;
-  bool is_a_size() const;  // it follows from a shape
-  bool is_a_mask() const;  // both are so low that a softmax takes them alike
+  bool is_computed() const;  // both have more digits than anybody types
+  bool is_a_size() const;    // it follows from a shape
+  bool is_a_mask() const;    // both are so low that a softmax takes them alike
 };
 
 // Those that both calls have. Numbers that fp32 cannot tell apart are the same.

@@ -95,6 +95,8 @@ DrawDifference DrawPairs::difference_at(Both<Id> ids) const {
   } else if (draws[baseline]->before != draws[subject]->before) {
     difference.why = Why::position;
     find_extra(difference);
+  } else if (alignment_.is_same({draws[baseline]->value, draws[subject]->value})) {
+    difference.why = Why::none;
   } else {
     const bool is_turned = alignment_.log(baseline).turns.contains(draws[baseline]->value) ||
                            alignment_.log(subject).turns.contains(draws[subject]->value);
@@ -157,7 +159,13 @@ std::string DrawPairs::replay_plan(Side side, bool with_masks) const {
     Both<Id> ids{};
     ids[side] = alignment_.log(side).draws[i].value;
     ids[other(side)] = alignment_.log(other(side)).draws[partner].value;
-    if (!with_masks && is_mask(alignment_.log(side)[ids[side]])) continue;
+    // Masks, and other draws from another generator, are two causes, each with a step of its own.
+    const bool is_of_a_later_step =
+        is_mask(alignment_.log(side)[ids[side]])
+            ? !with_masks
+            : with_masks && alignment_.log(side).draws[i].generator !=
+                                alignment_.log(other(side)).draws[partner].generator;
+    if (is_of_a_later_step && !alignment_.is_same(ids)) continue;
     if (has_other_arguments(alignment_.values(ids))) continue;  // which a replay would hide
     if (!runs.empty() && runs.back().ours + runs.back().count == i &&
         runs.back().theirs + runs.back().count == partner) {

@@ -17,6 +17,7 @@ const Draw* redrawn_mask(const Log& log);
 struct DrawDifference {
   enum class Why : std::uint8_t {
     no_partner,  // only one run draws here
+    none,        // both draw the same, and what differs is which draw they use
     method,      // each takes the same part of the stream, by another kind of op
     generator,
     seed,

@@ -17,7 +17,6 @@ constexpr double plain_drift = 1e-6;  // that one op may add to twins that agree
 constexpr Id loose_window = 256;      // of the baseline's values, after the last that matched
 constexpr std::int64_t few_elements = 16;
 constexpr std::size_t most_candidates = 32;
-constexpr std::size_t shortest_computed_constant = 9;  // characters; nobody types more
 
 struct Hash {
   std::uint64_t state = 0;
@@ -232,7 +231,7 @@ class Grouper {
         slack_growth * (items_[baseline].before(known) + items_[subject].before(self.id));
     const auto is_computed = [&](const OtherConstant& c) {
       return ours.place->phase != Phase::optimizer && c.gap().value_or(1) <= from_python &&
-             std::min(c.baseline.size(), c.subject.size()) >= shortest_computed_constant;
+             c.is_computed();
     };
     if (ours.is_float() && std::ranges::all_of(others, is_computed) &&
         twin_gap(ours, theirs) < widest_slack) {

@@ -178,6 +178,13 @@ class Search {
     }
     const auto [a, b] = alignment_.values(ids);
     if (is_at_same_place(*a, *b) && a->kind != Kind::choice) return ids;
+    for (const Side side : both_sides) {
+      const Id theirs =
+          suspects_[side].empty() ? 0 : same_call_before(side, ids[side], ends[other(side)]);
+      if (theirs == 0) continue;
+      ids[other(side)] = theirs;
+      return ids;
+    }
     // A tensor of many rows matches as soon as some do, so the run in smaller pieces sees more.
     for (const Side side : both_sides) {
       const bool sees_more = suspects_[side].size() > 2 * suspects_[other(side)].size() + 8 ||
@@ -194,6 +201,23 @@ class Search {
       break;
     }
     return ids;
+  }
+
+  // The other run's call at that place, on the same first operand and on the way to `end`. It may
+  // be no suspect, since this run too can have computed its value, at another time.
+  Id same_call_before(Side side, Id id, Id end) const {
+    const Value& ours = value(side, id);
+    if (ours.inputs.empty() || ours.constants.empty()) return 0;
+    const std::vector<bool> feeds = alignment_.log(other(side)).ancestry(std::array{end});
+    for (Id at = end; at > 0; --at) {
+      const Value& theirs = value(other(side), at);
+      if (feeds[at] && is_at_same_place(ours, theirs) && !theirs.inputs.empty() &&
+          alignment_.at(other(side), theirs.inputs[0]).group ==
+              alignment_.at(side, ours.inputs[0]).group &&
+          !other_constants(ours, theirs).empty())
+        return at;
+    }
+    return 0;
   }
 
   // From one op in both runs to the operand that differs, for as long as the ops stay the same.

@@ -55,11 +55,33 @@ void tell_lone_draw(const Look& look, Conclusion& found) {
   }
 }
 
+// Whether the constants that differ are about as far apart as numbers that had left PyTorch.
+bool may_follow_from_results(const Look& look) {
+  const oplog::Parting& parting = look.lead->parting;
+  double gap = 0;
+  for (const oplog::ResultPair& pair : look.results.pairs) {
+    const auto [a, b] = look.values(pair.ids());
+    if (!pair.results[subject]->is_weight() &&
+        pair.results[subject]->after < parting.ids[subject] &&
+        pair.agreement == oplog::Agreement::same && a->count == b->count)
+      gap = std::max(gap, oplog::real_gap(*a, *b));
+  }
+  // A line search magnifies them, but a schedule's steps must not pass for that.
+  const double reach = std::max(8 * gap, std::min(1000 * gap, 1e-4));
+  return std::ranges::all_of(parting.constants, [&](const oplog::OtherConstant& c) {
+    return c.is_computed() && c.gap().value_or(HUGE_VAL) <= reach;
+  });
+}
+
 // Or null.
 const char* why_it_may_be_rounding(const Look& look) {
   const oplog::Parting& parting = look.lead->parting;
   const double gap = look.lead->result.twin_gap;
-  if (parting.how == How::constant) return nullptr;
+  if (parting.how == How::constant) {
+    return may_follow_from_results(look)
+               ? "Python may have worked that out from results that differ by rounding"
+               : nullptr;
+  }
   if (parting.how == How::choice ||
       (parting.slack > 0 && !(gap > least_gap_over_slack * parting.slack)))
     return "on the way a twin starts again from rounded values, and the results are too close to "
@@ -71,6 +93,13 @@ const char* why_it_may_be_rounding(const Look& look) {
   if (b->is_float() && std::max(a->unit, b->unit) <= oplog::fp64_unit && gap < widest_fp64_rounding)
     return "both runs are in fp64 themselves, so nothing finer shows how much of so small a gap is "
            "rounding";
+  const auto is_tiny = [](const oplog::ResultPair& pair) {
+    return pair.agreement != oplog::Agreement::different || pair.twin_gap < 2 * oplog::fp32_unit;
+  };
+  if (parting.how == How::op && gap < 2 * oplog::fp32_unit &&
+      std::ranges::all_of(look.results.pairs, is_tiny))
+    return "in fp64 the results are closer than fp32 can tell, as a tiny epsilon or the root of a "
+           "rounded zero leaves them";
   return nullptr;
 }
 

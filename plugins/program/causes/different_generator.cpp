@@ -132,7 +132,9 @@ std::optional<Suspect> other_draws(const Scene& scene) {
   const oplog::DrawPairs pairs(*look.alignment);
   const oplog::DrawDifference difference = pairs.difference_at(look.lead->parting.ids);
   if (difference.why == Why::no_partner) return drawn_by_workers(scene);
-  if (difference.why == Why::arguments || difference.why == Why::turned) return std::nullopt;
+  if (difference.why == Why::none || difference.why == Why::arguments ||
+      difference.why == Why::turned)
+    return std::nullopt;
   if (difference.why == Why::method) {
     Conclusion found = different_generator(scene, difference);
     found.proof = Proof::observed({true, false}).on(look.cells());

@@ -219,7 +219,7 @@ Conclusion rounding(const Scene& scene) {
         " A twin starts again from rounded values before {}, so a bug of that size could hide.",
         line_text(*look.log(subject)[at].place));
   }
-  if (!is_doubtful && look.twin_gap() > 1e-12)
+  if (!is_doubtful && doubted != look.asked.end())
     found.summary += " That gap is from constants or values that were rounded before they came in.";
   found.summary += harmless_overflow(look);
   if (!fits && !moves.empty()) {

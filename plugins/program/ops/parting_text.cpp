@@ -136,6 +136,11 @@ PartingText other_shapes(const Look& look) {
                         "cache lets that row see.",
                         line_text(*value.place))};
   }
+  if (std::ranges::equal(a->shape, b->shape)) {
+    return {fmt::format("{} takes other rows of values that both runs have.", value.op_name()),
+            fmt::format("See in which order the rows reach {}, and which dimension is the batch.",
+                        line_text(*value.place))};
+  }
   return {fmt::format("{} works on {} in the baseline and on {} here. Up to there the runs have "
                       "their rows in common, and from there on they do not.",
                       value.op_name(), size_text(*a), size_text(*b)),
@@ -160,6 +165,15 @@ PartingText other_call(const Look& look) {
                 constants.front().is_a_mask() ? " That matters where a whole row is masked." : ""),
             fmt::format("If the baseline is right, make {} at {} take {}.", b->op_name(), here,
                         theirs)};
+  }
+  if (parting.how == How::draw && look.alignment->is_matched(baseline, parting.ids[baseline]) &&
+      look.alignment->is_matched(subject, parting.ids[subject])) {
+    return {
+        fmt::format(
+            "Both runs draw the same numbers there, but go on with another of those draws, of {}.",
+            size_text(*b)),
+        "See which tensor each run uses, as whether a checkpoint's weights have replaced the "
+        "initial ones."};
   }
   switch (parting.how) {
     case How::op: return other_ops(look);
@@ -192,6 +206,10 @@ void add_factor(const Look& look, PartingText& text) {
   const std::string factor = rounded(b->sketch.norm / a->sketch.norm, 5);
   text.what += fmt::format(" This run's {} {} is exactly {} times the baseline's {}.", b->op_name(),
                            place_text(*b->place), factor, a->op_name());
+  // Such as a count, or the root of a width. Any other factor is more likely a consequence.
+  const double square = std::pow(
+      std::max(a->sketch.norm, b->sketch.norm) / std::min(a->sketch.norm, b->sketch.norm), 2);
+  if (std::abs(square / std::round(square) - 1) > 1e-10) return;
   const bool is_gradient =
       b->place->phase == oplog::Phase::backward || b->kind == oplog::Kind::collective;
   text.fix =

@@ -67,7 +67,7 @@ def watch(patches: Patches, leaves: Callable[[str, Any], None]) -> None:
 def log_result(shadows: Shadows, how: str, tensor: Any, place: Place, items: Items) -> None:
     if how in ("numpy", "pointer"):
         shadows.expose(tensor)
-    if how == "pointer" or (how == "item" and place.phase == OPTIMIZER):  # its count of steps
+    if how == "pointer" or (how == "item" and place.phase == OPTIMIZER and _is_a_count(tensor)):
         return
     shadow = shadows.of(tensor)
     value = shadows.value(tensor, shadow, place)
@@ -91,6 +91,11 @@ def log_result(shadows: Shadows, how: str, tensor: Any, place: Place, items: Ite
     elif how == "item" and not tensor.is_complex():
         numbers = [float(tensor.item())]
     shadows.log.result(number, how, place, largest, numbers)
+
+
+def _is_a_count(tensor: Any) -> bool:
+    """Such as an optimizer's of its steps, and unlike what a line search reads."""
+    return bool(tensor.is_complex() or tensor.item() % 1 == 0)
 
 
 def _is_no_literal(number: float) -> bool:
