@@ -130,6 +130,13 @@ class Honesty(OpsTest):
         run = self.script("print(torch.randn(9).exp().sum().item() * float(side))", "side=1,1.5")
         self.answer(run, "different-results", "unexplained")
 
+    def test_what_python_adds_does_not_hide_in_bf16s_rounding(self):
+        text = "x = torch.rand(999).to(getattr(torch, side)).float().sum().item()\n"
+        run = self.script(
+            text + "print(x * (1.05 if side[0] == 'b' else 1))", "side=float32,bfloat16"
+        )
+        self.answer(run, "rounding", "consistent")
+
     def test_a_write_that_passes_the_dispatcher_by_starts_the_twin_again(self):
         text = (
             "x = torch.randn(50, 50).exp().to(getattr(torch, side))\n"

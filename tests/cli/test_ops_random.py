@@ -42,6 +42,13 @@ class Draws(OpsTest):
         run = self.script("torch.manual_seed(int(side))" + NET + LOSS, "side=1,2")
         self.assertEqual(self.answer(run, "different-generator", source="Linear")["seed"], 2)
 
+    def test_masks_and_noise_from_a_gpu_are_two_causes(self):
+        loss = "(net.to(side)(x.to(side)) - torch.randn(32, 1, device=side)).square().mean()"
+        text = NET + f"loss = {loss}\nloss.backward()\nprint(loss.item())"
+        run = self.script(text, "side=cpu,cuda", "emulate=h100", runs=3)
+        places = {f["evidence"]["module"] for f in run.found("different-generator")}
+        self.assertEqual(places, {"net.1", ""})
+
     def test_a_shard_keeps_its_proof_when_it_is_moved_or_loses_its_logs(self):
         text = NET + "torch.manual_seed(int(side))\n" + LOSS
         shard = self.script(text, "side=1,2", "--shard=1/1", runs=2)
@@ -63,6 +70,28 @@ class Draws(OpsTest):
     def test_another_rate_of_dropout_is_no_matter_of_chance(self):
         run = self.script(NET.replace("0.3", "float(side)") + LOSS, "side=0.3,0.4")
         self.only(run, "different-computation")
+
+
+class OutsidePyTorch(OpsTest):
+    def test_another_seed_for_pythons_generator(self):
+        text = (
+            "import random\nrandom.seed(int(side))" + NET + "x = x.roll(random.randrange(8), 1)\n"
+        )
+        run = self.script(text + LOSS, "side=0,1", runs=2)
+        self.answer(run, "different-generator", source="random.seed")
+        self.only(run, "different-generator")
+
+    def test_noise_that_a_loaders_worker_adds(self):
+        text = (
+            "noisy = lambda rows: torch.stack(rows) + torch.randn(8)\n"
+            "rows = list(torch.ones(4, 8))\n"
+            "from torch.utils.data import DataLoader\n"
+            "for x in DataLoader(rows, 4, collate_fn=noisy, num_workers=int(side)):\n"
+            "    print(x.exp().sum().item())"
+        )
+        run = self.script(text, "side=0,1")
+        self.answer(run, "different-generator", "consistent", source="noisy")
+        self.only(run, "different-generator")
 
 
 class FusedAttention(OpsTest):

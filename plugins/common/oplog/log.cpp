@@ -19,6 +19,11 @@ double Value::own_unit() const {
   return has(Flag::tf32_allowed) ? 0x1p-11 : format_of(dtype).unit;
 }
 
+bool is_at_same_place(const Value& a, const Value& b) {
+  return a.op == b.op && a.place->source == b.place->source && a.place->phase == b.place->phase &&
+         a.place->module == b.place->module;
+}
+
 const Note* Log::note(std::string_view name) const {
   const auto found = std::ranges::find(notes.rbegin(), notes.rend(), name, &Note::name);
   return found == notes.rend() ? nullptr : &*found;

@@ -77,6 +77,9 @@ struct Value {
   double own_unit() const;
 };
 
+// One op, in one module and phase, at a line with the same text.
+bool is_at_same_place(const Value& a, const Value& b);
+
 struct Draw {
   Id value = 0;
   std::string_view generator;  // "cpu" or "cuda"

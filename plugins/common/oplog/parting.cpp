@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/oplog/detours.hpp"
 #include "common/oplog/restarts.hpp"
 #include "common/oplog/sketch.hpp"
 
@@ -12,11 +13,6 @@ using How = Parting::How;
 
 bool shows_another(const Value& value) {
   return value.kind == Kind::view || value.kind == Kind::copy;
-}
-
-bool is_at_same_place(const Value& a, const Value& b) {
-  return a.op == b.op && a.place->source == b.place->source && a.place->phase == b.place->phase &&
-         a.place->module == b.place->module;
 }
 
 // For each value, whether a later one that is computed from it is found in the other run.
@@ -102,9 +98,10 @@ class Search {
     parting.seen_at =
         std::max(parting.ids[subject], parting.may_come_from_python() ? first[subject] : 0);
     parting.slack = slack;
-    if (parting.how == How::op || parting.how == How::shape) parting.scaled = last_scaled();
+    if (parting.how == How::op || parting.how == How::shape)
+      parting.scaled = last_scaled(alignment_, suspects_);
     parting.twins_drift = twins_drift(parting.ids);
-    if (parting.how == How::op) parting.own_ops = own_ops(parting.ids);
+    if (parting.how == How::op) parting.own_ops = own_ops(alignment_, suspects_, parting.ids);
     // Another threshold or another argmax, on scores that both runs have, is no bookkeeping.
     const auto [a, b] = alignment_.values(parting.ids);
     const bool chooses_otherwise = a->kind == Kind::choice && b->kind == Kind::choice &&
@@ -335,36 +332,6 @@ class Search {
     return std::nullopt;
   }
 
-  Both<Id> last_scaled() const {
-    constexpr std::size_t reach = 4096;
-    constexpr double tolerance = 1e-10;
-    // Optimizers square and divide, so that a factor there is no longer the one that is missing.
-    const auto for_each = [&](Side side, auto visit) {
-      for (const Id id :
-           std::span(suspects_[side]).first(std::min(suspects_[side].size(), reach))) {
-        const Value& v = value(side, id);
-        if (v.place->phase == Phase::optimizer) break;
-        if (v.is_float() && is_varied(v)) visit(id, v);
-      }
-    };
-    std::map<std::pair<std::int64_t, double>, Id> by_direction;
-    for_each(baseline, [&](Id id, const Value& v) {
-      by_direction[{v.count, v.sketch.first / v.sketch.norm}] = id;
-    });
-    Both<Id> last{};
-    for_each(subject, [&](Id id, const Value& v) {
-      const double direction = v.sketch.first / v.sketch.norm;
-      const auto near = by_direction.lower_bound({v.count, direction - tolerance});
-      if (near == by_direction.end() || near->first > std::pair(v.count, direction + tolerance))
-        return;
-      const Sketch& theirs = value(baseline, near->second).sketch;
-      if (std::abs(theirs.second / theirs.norm - v.sketch.second / v.sketch.norm) <= tolerance &&
-          std::abs(v.sketch.norm / theirs.norm - 1) > 1e-4)
-        last = {near->second, id};
-    });
-    return last;
-  }
-
   // After a turned choice the runs can meet by chance, as where the other token has come before.
   // That hides it from the search above, and nothing that follows it may be blamed.
   std::optional<Parting> earlier_turn(Both<Id> ends, const Parting& found) const {
@@ -428,40 +395,6 @@ class Search {
              (!is_gauged || std::max(a->error, b->error) > 0.1) &&
              twin_gap(*a, *b) > twin_tolerance(*a, *b) / 20;
     });
-  }
-
-  Both<std::vector<Id>> own_ops(Both<Id> ids) const {
-    constexpr std::size_t reach = 256;
-    Both<std::vector<Id>> own;
-    for (const Side side : both_sides) {
-      // One run goes on with a value that the other works on further.
-      const auto is_theirs = [&](Id input) {
-        return alignment_.at(side, input).group ==
-               alignment_.at(other(side), ids[other(side)]).group;
-      };
-      if (std::ranges::none_of(value(side, ids[side]).inputs, is_theirs)) continue;
-      own[side] = {ids[side]};
-      return own;
-    }
-    for (const Side side : both_sides) {
-      own[side] = {ids[side]};
-      auto next = std::ranges::upper_bound(suspects_[side], ids[side]);
-      while (next != suspects_[side].end() && own[side].size() < reach)
-        own[side].push_back(*next++);
-    }
-    for (std::size_t steps = 0; steps + 1 < own[baseline].size() + own[subject].size(); ++steps) {
-      for (std::size_t ours = 0; ours <= steps && ours < own[subject].size(); ++ours) {
-        const std::size_t theirs = steps - ours;
-        if (theirs >= own[baseline].size() ||
-            !is_at_same_place(value(baseline, own[baseline][theirs]),
-                              value(subject, own[subject][ours])))
-          continue;
-        own[baseline].resize(theirs);
-        own[subject].resize(ours);
-        return own;
-      }
-    }
-    return own;
   }
 
   // Two chains of views of one value. A chain that has ended stands at the op that reads it.

@@ -170,10 +170,9 @@ PartingText other_call(const Look& look) {
       look.alignment->is_matched(subject, parting.ids[subject])) {
     return {
         fmt::format(
-            "Both runs draw the same numbers there, but go on with another of those draws, of {}.",
+            "Both runs draw the same numbers there, but do not go on with the same draw of {}.",
             size_text(*b)),
-        "See which tensor each run uses, as whether a checkpoint's weights have replaced the "
-        "initial ones."};
+        "See which tensor each run uses. A checkpoint may not have replaced the initial weights."};
   }
   switch (parting.how) {
     case How::op: return other_ops(look);
