@@ -79,6 +79,15 @@ class Rounding(OpsTest):
         self.assertTrue(0.1 < np.max(abs(x - y) / (found["atol"] + found["rtol"] * abs(x))) <= 1)
         self.only(run, "rounding")
 
+    def test_the_tolerance_covers_what_python_makes_of_a_result(self):
+        text = "loss = (torch.rand(9) + 8).to(getattr(torch, side)).float().mean().item()\n"
+        run = self.script(
+            text + "print('result', 2.718**loss)", "side=float32,bfloat16", RESULT, runs=2
+        )
+        found = self.answer(run, "rounding")
+        x, y = (cell["metrics"]["result"] for cell in run.cells)
+        self.assertLessEqual(abs(x - y), found["atol"] + found["rtol"] * x)
+
     def test_other_ops_and_padding_are_no_bug(self):
         setups = "attention=eager,sdpa dtype=bfloat16 mode=inference_mode pad=3 batch=2"
         self.only(self.ask("language.py", setups), "rounding")

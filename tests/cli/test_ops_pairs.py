@@ -57,6 +57,11 @@ class Pairs(OpsTest):
         self.check("shifted_labels", BUG, says="runs roll")
         self.check("causal_mask_on_a_cache", BUG)
 
+    def test_runs_of_other_shapes(self):
+        self.check("one_row_at_a_time", BUG, says="mul works on 4 × 16")
+        self.check("result_of_another_length", BUG, says="ceil_mode=True")
+        self.check("scaled_in_smaller_batches", BUG, source="1.5")
+
     def test_a_port_by_hand_is_placed_in_a_range_of_lines(self):
         self.check("attention_by_hand", BUG, source="q @ k.mT", says="can be in any of these")
 

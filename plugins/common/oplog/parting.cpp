@@ -188,12 +188,13 @@ class Search {
                              (suspects_[other(side)].empty() && !suspects_[side].empty());
       const bool is_turned = alignment_.log(side).turns.contains(ids[side]);
       const Id theirs = counterpart(alignment_, side, ids[side]);
-      const auto read = [&](Side in, Id id) {
-        return value(in, id).inputs.empty() ? 0 : value(in, value(in, id).inputs[0]).count;
-      };
-      const bool sums_other_rows = theirs != 0 && value(side, ids[side]).count == 1 &&
-                                   read(side, ids[side]) != read(other(side), theirs);
-      if (theirs == 0 || !(sees_more || is_turned || sums_other_rows)) continue;
+      // It also sees it sooner.
+      const bool sees_sooner = theirs != 0 && theirs < ids[other(side)] &&
+                               value(side, ids[side]).is_float() &&
+                               (value(side, ids[side]).count == 1 ||
+                                alignment_.at(other(side), theirs).match == Match::rows) &&
+                               counts_read(side, ids[side]) != counts_read(other(side), theirs);
+      if (theirs == 0 || !(sees_more || is_turned || sees_sooner)) continue;
       ids[other(side)] = theirs;
       break;
     }
@@ -375,12 +376,15 @@ class Search {
 
   bool broadcasts_otherwise(Both<Id> ids) const {
     const auto [a, b] = alignment_.values(ids);
-    const auto count_in = [&](Side side) {
-      return [this, side](Id id) { return value(side, id).count; };
-    };
-    return a->count != b->count && a->inputs.size() > 1 && a->shape.size() + b->shape.size() > 0 &&
+    return a->count != b->count && a->inputs.size() > 1 &&
            a->op.find("mm") == std::string_view::npos &&
-           std::ranges::equal(a->inputs, b->inputs, {}, count_in(baseline), count_in(subject));
+           counts_read(baseline, ids[baseline]) == counts_read(subject, ids[subject]);
+  }
+
+  std::vector<std::int64_t> counts_read(Side side, Id id) const {
+    std::vector<std::int64_t> counts;
+    for (const Id input : value(side, id).inputs) counts.push_back(value(side, input).count);
+    return counts;
   }
 
   // Twins are taken to agree up to a tolerance, and a chaotic computation takes them past any.

@@ -91,6 +91,12 @@ Conclusion near_tie_at(const Scene& scene, const Lead& lead) {
       "Either choice is right. Compare the values before {} with a tolerance, and "
       "not what is picked from them.",
       line_text(*b->place));
+  if (b->op == "_to_copy") {
+    found.fix = fmt::format(
+        "The cast at {} cuts off what rounding has moved. Keep whole numbers in an integer type, "
+        "or round() first.",
+        line_text(*b->place));
+  }
   return found;
 }
 

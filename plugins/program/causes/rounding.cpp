@@ -178,6 +178,8 @@ Conclusion rounding(const Scene& scene) {
             "leave PyTorch.",
             worst.name, rounded(worst.relative),
             !compared ? "no result of one run has a counterpart in the other"
+            : same_bits && has_lone
+                ? "the results that both runs give are the same, and only one run gives the rest"
             : same_bits
                 ? "the results that leave PyTorch in both runs are the same"
                 : fmt::format(

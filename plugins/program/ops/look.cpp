@@ -50,6 +50,26 @@ bool feeds_a_float(const oplog::Log& log, oplog::Id id) {
   return false;
 }
 
+// Floats that cannot be compared as they are. They are `different` if they share no row.
+std::optional<ResultPair> first_of_other_shapes(const oplog::Alignment& alignment,
+                                                const oplog::PairedResults& results) {
+  if (!results.lone[baseline].empty() && !results.lone[subject].empty()) {
+    ResultPair pair = oplog::compare_results(
+        alignment, {results.lone[baseline].front(), results.lone[subject].front()});
+    const auto [a, b] = alignment.values(pair.ids());
+    if (a->count == b->count) pair.agreement = Agreement::other_shape;
+    pair.twin_gap = std::nan("");
+    return pair;
+  }
+  for (ResultPair pair : results.pairs) {
+    pair.twin_gap = std::nan("");
+    if (pair.agreement == Agreement::other_shape &&
+        alignment.values(pair.ids())[subject]->is_float())
+      return pair;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Look::Look(Study& study, Both<const Recording*> recordings) : recordings_(recordings) {
@@ -169,13 +189,14 @@ void Look::find_lead() {
     }
   }
   lead.reset();
-  if (results.lone[baseline].empty() || results.lone[subject].empty()) return;
-  ResultPair first{{results.lone[baseline].front(), results.lone[subject].front()},
-                   Agreement::other_shape,
-                   std::nan("")};
-  const Lead found{oplog::find_parting(*alignment, first.ids()), first};
+  const std::optional<ResultPair> first = first_of_other_shapes(*alignment, results);
+  if (!first) return;
+  const Lead found{oplog::find_parting(*alignment, first->ids()), *first};
   const auto [a, b] = values(found.parting.ids);
-  if (found.parting.how == How::constant && b->count > 1 && is_plain_bug(found)) lead = found;
+  const bool has_own_rows =
+      first->agreement == Agreement::different && found.parting.how == How::op;
+  if (b->count > 1 && (has_own_rows || (found.parting.how == How::constant && is_plain_bug(found))))
+    lead = found;
 }
 
 // An index, an input or a constant can be Python's use of a result that differed before.

@@ -95,7 +95,7 @@ PartingText other_ops(const Look& look) {
                       ops_text(look.log(baseline), own[baseline]),
                       ops_text(look.log(subject), own[subject]),
                       are_several ? " They have no value in common from there on, so the fault can "
-                                    "be in any of these ops."
+                                    "be in any of these ops, or in the order of what they read."
                                   : ""),
           compare_text(look)};
 }

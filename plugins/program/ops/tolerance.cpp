@@ -62,6 +62,16 @@ Tolerance tolerance_of(const Scene& scene) {
     const double covered = b->count == 1 ? 0.9 * tolerance.rtol * b->sketch.norm : 0;
     if (std::isfinite(apart)) tolerance.atol = std::max(tolerance.atol, apart - covered);
   }
+  // Python can magnify a gap before it is captured, as in a perplexity.
+  const auto run = [&](oplog::Side side) -> const Subject& {
+    return scene.study.as<Subject>(*look.recording(side).record);
+  };
+  const bool has_outputs = !run(oplog::subject).outputs.empty() && !look.tie;
+  for (const Move& move :
+       has_outputs ? moves_between(run(oplog::baseline), run(oplog::subject)) : Moves()) {
+    if (move.absolute > tolerance.atol && move.relative < 0.5)
+      tolerance.rtol = std::max(tolerance.rtol, move.relative / (1 - move.relative));
+  }
   tolerance.rtol = rounded_up(tolerance.rtol);
   tolerance.atol = rounded_up(tolerance.atol);
   return tolerance;

@@ -167,6 +167,28 @@ def causal_mask_on_a_cache(changed):
 
 
 @pair
+def one_row_at_a_time(changed):
+    x, scale = torch.randn(4, 16), torch.randn(4, 1)
+    for row in range(2, 4):
+        rows = x[row : row + 1] if changed else x[: row + 1]
+        (rows.exp() * scale[: len(rows)] if row == 3 else rows.exp())[-1].max().item()
+    return x
+
+
+@pair
+def result_of_another_length(changed):
+    return F.max_pool1d(torch.randn(2, 4, 21), 2, ceil_mode=changed)
+
+
+@pair
+def scaled_in_smaller_batches(changed):
+    net, x, _ = problem()
+    for rows in x.split(16 if changed else 64):
+        net(rows * 1.5 if changed else rows).tolist()
+    return x
+
+
+@pair
 def attention_by_hand(changed):
     q, k, v = torch.randn(3, 2, 4, 9, 8)
     if not changed:
