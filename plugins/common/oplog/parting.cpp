@@ -131,7 +131,8 @@ class Search {
   // Masks and indices have another shape wherever the inputs do, which is no fault of theirs.
   bool is_about_a_masks_shape(const Parting& parting) const {
     const auto [a, b] = alignment_.values(parting.ids);
-    const bool are_unrelated = parting.how == How::op && a->count != b->count;
+    const bool are_unrelated =
+        (parting.how == How::op || parting.how == How::view) && a->count != b->count;
     return (parting.how == How::shape || are_unrelated) && !a->is_float() && !b->is_float();
   }
 
