@@ -55,7 +55,7 @@ class Pairs(OpsTest):
         self.check("wrapping_bytes", BUG, says="dtype=uint8")
         self.check("masked_row", BUG, says="a whole row is masked")
         self.check("shifted_labels", BUG, says="runs roll")
-        self.check("causal_mask_on_a_cache", BUG)
+        self.check("causal_mask_on_a_cache", BUG, source="is_causal=True")
 
     def test_runs_of_other_shapes(self):
         self.check("one_row_at_a_time", BUG, says="mul works on 4 × 16")

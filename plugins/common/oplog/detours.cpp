@@ -69,4 +69,30 @@ Both<Id> last_scaled(const Alignment& alignment, const Both<std::vector<Id>>& su
   return last;
 }
 
+Id stuck_before(const Log& log, Id id) {
+  constexpr std::size_t reach = 16;
+  const auto is_worked_out = [&](Id at) {
+    return log[at].kind == Kind::computed && log[at].is_float() && is_varied(log[at]);
+  };
+  const auto repeats = [&](Id at) {
+    const auto first =
+        std::find_if(log.values.begin() + 1, log.values.begin() + at, [&](const Value& value) {
+          return is_at_same_place(value, log[at]) && row_length(value) == row_length(log[at]);
+        });
+    return first != log.values.begin() + at && first->count > log[at].count &&
+           shared_rows(log[at], *first) == SharedRows::all_of_the_smaller;
+  };
+  Id stuck = 0;
+  for (std::size_t step = 0; step < reach; ++step) {
+    std::vector<Id> inputs;
+    for (const Id input : log[id].inputs) {
+      if (is_worked_out(log.base(input))) inputs.push_back(log.base(input));
+    }
+    const auto repeated = std::ranges::find_if(inputs, repeats);
+    if (repeated == inputs.end()) return inputs.empty() ? 0 : stuck;
+    stuck = id = *repeated;
+  }
+  return 0;
+}
+
 }  // namespace harness::oplog

@@ -93,6 +93,7 @@ class Search {
       parting = descend(first);
     }
     if (parting.how == How::shape) parting = other_constant_later().value_or(parting);
+    if (parting.how == How::shape) parting = stuck_op(parting.ids).value_or(parting);
     parting.seen_at = first[subject];
     parting = earlier_turn(ends, parting).value_or(parting);
     parting.seen_at =
@@ -113,7 +114,7 @@ class Search {
                                   a->count > 1 && x->count == y->count && y->dtype != "bool" &&
                                   follows_choice(ends[subject]);
     parting.is_clerical = is_clerical && parting.how != How::draw && parting.how != How::choice &&
-                          !chooses_otherwise && !counts_otherwise;
+                          parting.how != How::stuck && !chooses_otherwise && !counts_otherwise;
     return parting;
   }
 
@@ -420,6 +421,18 @@ class Search {
     Parting parting{How::view, first()};
     if (a->op == b->op) parting.constants = other_constants(*a, *b);
     return parting;
+  }
+
+  std::optional<Parting> stuck_op(Both<Id> ids) const {
+    for (const Side side : both_sides) {
+      const Id stuck = stuck_before(alignment_.log(side), ids[side]);
+      const Id theirs = stuck == 0 ? 0 : counterpart(alignment_, side, stuck);
+      if (theirs == 0 || value(other(side), theirs).count <= value(side, stuck).count) continue;
+      ids[side] = stuck;
+      ids[other(side)] = theirs;
+      return Parting{How::stuck, ids};
+    }
+    return std::nullopt;
   }
 
   // Sums over pieces of a batch differ from that over all of it, and are right if they are weighed

@@ -13,6 +13,7 @@ struct Parting {
     view,       // another part of the same value, or in another order
     operand,    // one op, on another of the values that both runs have
     shape,      // one op, over other rows
+    stuck,      // one op, which in the run of fewer rows gives old rows again
     broadcast,  // one op, on the same values in other shapes, which gives more or fewer
     entry,      // other values came in
     draw,       // either id may be no draw

@@ -183,6 +183,12 @@ PartingText other_call(const Look& look) {
                   b->op_name(), x->op_name(), place_text(*x->place), y->op_name(),
                   place_text(*y->place)),
               compare_text(look)};
+    case How::stuck:
+      return {fmt::format("In {}, {} gets new values and gives only rows that its first call gave.",
+                          side_text(a->count < b->count ? baseline : subject), b->op_name()),
+              fmt::format("See what the mask at {} lets a new row see. A causal mask starts at the "
+                          "first key, so it is wrong for one query on a cache.",
+                          here)};
     case How::broadcast:
       return {fmt::format("{} gets the same values in other shapes, and broadcasts them to {} in "
                           "the baseline and to {} here.",
