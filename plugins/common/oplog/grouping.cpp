@@ -17,7 +17,6 @@ constexpr double plain_drift = 1e-6;  // that one op may add to twins that agree
 constexpr Id loose_window = 256;      // of the baseline's values, after the last that matched
 constexpr std::int64_t few_elements = 16;
 constexpr std::size_t most_candidates = 32;
-constexpr std::size_t shortest_computed_constant = 9;  // characters; nobody types more
 
 struct Hash {
   std::uint64_t state = 0;
@@ -37,7 +36,8 @@ class Grouper {
  public:
   explicit Grouper(Both<const Log*> logs)
       : logs_(logs),
-        restarts_{restarts_in(*logs[baseline]), restarts_in(*logs[subject])},
+        restarts_{restarts_against(*logs[baseline], *logs[subject]),
+                  restarts_against(*logs[subject], *logs[baseline])},
         items_{ItemErrors(*logs[baseline]), ItemErrors(*logs[subject])} {
     for (const Side side : both_sides) {
       aligned_[side].resize(logs[side]->end());
@@ -231,7 +231,7 @@ class Grouper {
         slack_growth * (items_[baseline].before(known) + items_[subject].before(self.id));
     const auto is_computed = [&](const OtherConstant& c) {
       return ours.place->phase != Phase::optimizer && c.gap().value_or(1) <= from_python &&
-             std::min(c.baseline.size(), c.subject.size()) >= shortest_computed_constant;
+             c.is_computed();
     };
     if (ours.is_float() && std::ranges::all_of(others, is_computed) &&
         twin_gap(ours, theirs) < widest_slack) {
@@ -240,7 +240,8 @@ class Grouper {
       return true;
     }
     const auto is_number = [](const OtherConstant& c) { return c.gap().has_value(); };
-    const double slack = std::max<double>(at(self).slack, baseline_slack(known));
+    // A rounded constant further on would give that much slack.
+    const double slack = std::max({double{at(self).slack}, baseline_slack(known), fp32_unit});
     at(self).is_altered |= std::ranges::any_of(others, is_number) &&
                            twin_gap(ours, theirs) <= std::min(slack_growth * slack, widest_slack);
     return false;
@@ -287,7 +288,10 @@ class Grouper {
   static double cast_allowance(const Value& a, const Value& b) {
     const bool a_enters = a.kind == Kind::entry || a.kind == Kind::draw;
     const bool b_enters = b.kind == Kind::entry || b.kind == Kind::draw;
-    if (a_enters && b_enters) return a.dtype == b.dtype ? 0 : 2 * (a.unit + b.unit);
+    if (a_enters && b_enters && a.dtype != b.dtype) return 2 * (a.unit + b.unit);
+    // NumPy and loaders round too.
+    if (a_enters && b_enters)
+      return a.kind == b.kind && a.dtype == "float32" && a.count > 1 ? 8 * fp32_unit : 0;
     if (a.kind != Kind::entry && b.kind != Kind::entry) return 0;
     const Value& computed = a_enters ? b : a;
     const bool same_bits = real_gap(a, b) <= 1e-13;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/oplog/detours.hpp"
 #include "common/oplog/restarts.hpp"
 #include "common/oplog/sketch.hpp"
 
@@ -12,11 +13,6 @@ using How = Parting::How;
 
 bool shows_another(const Value& value) {
   return value.kind == Kind::view || value.kind == Kind::copy;
-}
-
-bool is_at_same_place(const Value& a, const Value& b) {
-  return a.op == b.op && a.place->source == b.place->source && a.place->phase == b.place->phase &&
-         a.place->module == b.place->module;
 }
 
 // For each value, whether a later one that is computed from it is found in the other run.
@@ -83,33 +79,61 @@ class Search {
       if (!lasting.empty()) suspects_[side] = std::move(lasting);
     }
     Both<Id> first = first_pair(ends);
+    // Only views stand between one value and both results.
+    if (alignment_.is_same(first) && !alignment_.is_same(ends) && suspects_[baseline].empty() &&
+        suspects_[subject].empty()) {
+      Parting parting = first_other_view(ends, ends);
+      parting.seen_at = parting.ids[subject];
+      parting.is_clerical = is_clerical;
+      return parting;
+    }
     Parting parting = descend(first);
     if (is_about_a_masks_shape(parting) && keep_floats()) {
       first = first_pair(ends);
       parting = descend(first);
     }
     if (parting.how == How::shape) parting = other_constant_later().value_or(parting);
+    if (parting.how == How::shape) parting = stuck_op(parting.ids).value_or(parting);
     parting.seen_at = first[subject];
     parting = earlier_turn(ends, parting).value_or(parting);
     parting.seen_at =
         std::max(parting.ids[subject], parting.may_come_from_python() ? first[subject] : 0);
     parting.slack = slack;
+    if (parting.how == How::op || parting.how == How::shape)
+      parting.scaled = last_scaled(alignment_, suspects_);
+    parting.twins_drift = twins_drift(parting.ids);
+    if (parting.how == How::op) parting.own_ops = own_ops(alignment_, suspects_, parting.ids);
     // Another threshold or another argmax, on scores that both runs have, is no bookkeeping.
     const auto [a, b] = alignment_.values(parting.ids);
     const bool chooses_otherwise = a->kind == Kind::choice && b->kind == Kind::choice &&
-                                   a->count == b->count && parting.how != How::shape;
-    parting.is_clerical =
-        is_clerical && parting.how != How::draw && parting.how != How::choice && !chooses_otherwise;
+                                   a->count == b->count &&
+                                   (parting.how != How::shape || !twins_agree(*a, *b));
+    // Nor is what other integers make of a choice, such as an accuracy from other labels.
+    const auto [x, y] = alignment_.values(ends);
+    const bool counts_otherwise = parting.how != How::shape && a->count == b->count &&
+                                  a->count > 1 && x->count == y->count && y->dtype != "bool" &&
+                                  follows_choice(ends[subject]);
+    parting.is_clerical = is_clerical && parting.how != How::draw && parting.how != How::choice &&
+                          parting.how != How::stuck && !chooses_otherwise && !counts_otherwise;
     return parting;
   }
 
  private:
   const Value& value(Side side, Id id) const { return alignment_.log(side)[id]; }
 
+  bool follows_choice(Id end) const {
+    const std::vector<bool> feeds = alignment_.log(subject).ancestry(std::array{end});
+    for (Id id = 1; id <= end; ++id) {
+      if (feeds[id] && value(subject, id).kind == Kind::choice) return true;
+    }
+    return false;
+  }
+
   // Masks and indices have another shape wherever the inputs do, which is no fault of theirs.
   bool is_about_a_masks_shape(const Parting& parting) const {
     const auto [a, b] = alignment_.values(parting.ids);
-    const bool are_unrelated = parting.how == How::op && a->count != b->count;
+    const bool are_unrelated =
+        (parting.how == How::op || parting.how == How::view) && a->count != b->count;
     return (parting.how == How::shape || are_unrelated) && !a->is_float() && !b->is_float();
   }
 
@@ -153,17 +177,47 @@ class Search {
     }
     const auto [a, b] = alignment_.values(ids);
     if (is_at_same_place(*a, *b) && a->kind != Kind::choice) return ids;
+    for (const Side side : both_sides) {
+      const Id theirs =
+          suspects_[side].empty() ? 0 : same_call_before(side, ids[side], ends[other(side)]);
+      if (theirs == 0) continue;
+      ids[other(side)] = theirs;
+      return ids;
+    }
     // A tensor of many rows matches as soon as some do, so the run in smaller pieces sees more.
     for (const Side side : both_sides) {
       const bool sees_more = suspects_[side].size() > 2 * suspects_[other(side)].size() + 8 ||
                              (suspects_[other(side)].empty() && !suspects_[side].empty());
       const bool is_turned = alignment_.log(side).turns.contains(ids[side]);
-      const Id theirs = sees_more || is_turned ? counterpart(alignment_, side, ids[side]) : 0;
-      if (theirs == 0) continue;
+      const Id theirs = counterpart(alignment_, side, ids[side]);
+      // It also sees it sooner.
+      const bool sees_sooner = theirs != 0 && theirs < ids[other(side)] &&
+                               value(side, ids[side]).is_float() &&
+                               (value(side, ids[side]).count == 1 ||
+                                alignment_.at(other(side), theirs).match == Match::rows) &&
+                               counts_read(side, ids[side]) != counts_read(other(side), theirs);
+      if (theirs == 0 || !(sees_more || is_turned || sees_sooner)) continue;
       ids[other(side)] = theirs;
       break;
     }
     return ids;
+  }
+
+  // The other run's call at that place, on the same first operand and on the way to `end`. It may
+  // be no suspect, since this run too can have computed its value, at another time.
+  Id same_call_before(Side side, Id id, Id end) const {
+    const Value& ours = value(side, id);
+    if (ours.inputs.empty() || ours.constants.empty()) return 0;
+    const std::vector<bool> feeds = alignment_.log(other(side)).ancestry(std::array{end});
+    for (Id at = end; at > 0; --at) {
+      const Value& theirs = value(other(side), at);
+      if (feeds[at] && is_at_same_place(ours, theirs) && !theirs.inputs.empty() &&
+          alignment_.at(other(side), theirs.inputs[0]).group ==
+              alignment_.at(side, ours.inputs[0]).group &&
+          !other_constants(ours, theirs).empty())
+        return at;
+    }
+    return 0;
   }
 
   // From one op in both runs to the operand that differs, for as long as the ops stay the same.
@@ -212,10 +266,7 @@ class Search {
       return ends(How::draw);
     if (!are_samples && (a->kind == Kind::draw || b->kind == Kind::draw)) return parting;
     if (a->kind == Kind::entry && b->kind == Kind::entry) return ends(How::entry);
-    if (a->op != b->op || a->inputs.size() != b->inputs.size()) {
-      parting.lacks_op = lacks_op(ids);
-      return parting;
-    }
+    if (a->op != b->op || a->inputs.size() != b->inputs.size()) return parting;
     parting.constants = other_constants(*a, *b);
     const bool same_shape = std::ranges::equal(a->shape, b->shape);
     std::erase_if(parting.constants, [&](const OtherConstant& c) {
@@ -224,6 +275,7 @@ class Search {
 
     std::optional<Both<Id>> other_views;
     std::optional<Both<Id>> other_rows;
+    bool reads_others = false;
     for (std::size_t i = 0; i < a->inputs.size(); ++i) {
       const Both<Id> inputs{a->inputs[i], b->inputs[i]};
       const Both<Id> bases{alignment_.log(baseline).base(inputs[baseline]),
@@ -232,6 +284,8 @@ class Search {
       if (alignment_.is_same(inputs)) continue;
       const bool both_have = alignment_.is_matched(baseline, inputs[baseline]) &&
                              alignment_.is_matched(subject, inputs[subject]);
+      reads_others |= !alignment_.is_same(bases) && x->count > 1 && y->count > 1 &&
+                      shared_rows(*x, *y) != SharedRows::all_of_the_smaller;
       if (alignment_.is_same(bases)) {
         other_views = other_views.value_or(inputs);
       } else if (!std::ranges::equal(x->shape, y->shape) && (both_have || x->op == y->op)) {
@@ -241,6 +295,9 @@ class Search {
         if (!both_have) break;
       }
     }
+    // Such as an optimizer's addition and one of gradients, which have only their name in common.
+    if (!parting.constants.empty() && reads_others && a->place->phase != b->place->phase)
+      return {.ids = ids};
     if (!parting.constants.empty()) return ends(How::constant);
     if (parting.operands[subject] != 0) return ends(How::operand);
     if (are_samples) return ends(How::draw);
@@ -248,9 +305,34 @@ class Search {
                            alignment_.log(subject).turns.contains(ids[subject]);
     if (b->kind == Kind::choice && (is_turned || (!other_views && !other_rows)))
       return ends(How::choice);
+    if (other_views && !other_rows && broadcasts_otherwise(ids)) return ends(How::broadcast);
     if (other_views && !other_rows) return first_other_view(*other_views, ids);
     parting.operands = other_rows.value_or(Both<Id>{});
-    return ends(other_rows || !same_shape ? How::shape : How::same_call);
+    if (other_rows || !same_shape) return ends(How::shape);
+    // Integers wrap, and their quotients are cut.
+    if (a->dtype != b->dtype && !(a->is_float() && b->is_float())) {
+      parting.constants = {{"dtype", a->dtype, b->dtype}};
+      return ends(How::constant);
+    }
+    return other_mask(ids).value_or(ends(How::same_call));
+  }
+
+  // Sketches take all masking values alike, and so does a softmax unless they fill a row.
+  std::optional<Parting> other_mask(Both<Id> ids) const {
+    constexpr std::size_t reach = 32;
+    std::vector<Both<Id>> open{ids};
+    for (std::size_t i = 0; i < std::min(open.size(), reach); ++i) {
+      const auto [a, b] = alignment_.values(open[i]);
+      if (a->op != b->op || a->inputs.size() != b->inputs.size()) continue;
+      const std::vector<OtherConstant> others = other_constants(*a, *b);
+      if (std::ranges::any_of(others, &OtherConstant::is_a_mask))
+        return Parting{.how = How::constant, .ids = open[i], .constants = others};
+      for (std::size_t input = 0; input < a->inputs.size(); ++input) {
+        open.push_back({alignment_.log(baseline).base(a->inputs[input]),
+                        alignment_.log(subject).base(b->inputs[input])});
+      }
+    }
+    return std::nullopt;
   }
 
   // After a turned choice the runs can meet by chance, as where the other token has come before.
@@ -294,13 +376,30 @@ class Search {
            std::ranges::any_of(both_sides, is_turned) && std::ranges::all_of(both_sides, is_known);
   }
 
-  bool lacks_op(Both<Id> ids) const {
-    const std::vector<Id>& theirs = suspects_[baseline];
-    const auto at = std::ranges::lower_bound(theirs, ids[baseline]);
-    const auto until = at + std::min<std::ptrdiff_t>(theirs.end() - at, 8);
-    return std::any_of(at, until, [&](Id id) {
-      return id != ids[baseline] &&
-             is_at_same_place(value(baseline, id), value(subject, ids[subject]));
+  bool broadcasts_otherwise(Both<Id> ids) const {
+    const auto [a, b] = alignment_.values(ids);
+    return a->count != b->count && a->inputs.size() > 1 &&
+           a->op.find("mm") == std::string_view::npos &&
+           counts_read(baseline, ids[baseline]) == counts_read(subject, ids[subject]);
+  }
+
+  std::vector<std::int64_t> counts_read(Side side, Id id) const {
+    std::vector<std::int64_t> counts;
+    for (const Id input : value(side, id).inputs) counts.push_back(value(side, input).count);
+    return counts;
+  }
+
+  // Twins are taken to agree up to a tolerance, and a chaotic computation takes them past any.
+  bool twins_drift(Both<Id> ids) const {
+    return std::ranges::any_of(value(subject, ids[subject]).inputs, [&](Id input) {
+      const Id id = alignment_.log(subject).base(input);
+      const Aligned& aligned = alignment_.at(subject, id);
+      if (aligned.match != Match::same || aligned.doubt != 0) return false;
+      const auto [a, b] = alignment_.values({aligned.partner, id});
+      const bool is_gauged = b->unit > fp64_unit || a->unit > fp64_unit;
+      return b->is_float() && a->kind != Kind::view &&
+             (!is_gauged || std::max(a->error, b->error) > 0.1) &&
+             twin_gap(*a, *b) > twin_tolerance(*a, *b) / 20;
     });
   }
 
@@ -322,6 +421,18 @@ class Search {
     Parting parting{How::view, first()};
     if (a->op == b->op) parting.constants = other_constants(*a, *b);
     return parting;
+  }
+
+  std::optional<Parting> stuck_op(Both<Id> ids) const {
+    for (const Side side : both_sides) {
+      const Id stuck = stuck_before(alignment_.log(side), ids[side]);
+      const Id theirs = stuck == 0 ? 0 : counterpart(alignment_, side, stuck);
+      if (theirs == 0 || value(other(side), theirs).count <= value(side, stuck).count) continue;
+      ids[side] = stuck;
+      ids[other(side)] = theirs;
+      return Parting{How::stuck, ids};
+    }
+    return std::nullopt;
   }
 
   // Sums over pieces of a batch differ from that over all of it, and are right if they are weighed

@@ -3,8 +3,8 @@
 
 #include "common/oplog/sketch.hpp"
 #include "program/causes/op_causes.hpp"
+#include "program/ops/parting_text.hpp"
 #include "program/ops/places.hpp"
-#include "support/text.hpp"
 
 namespace harness::program {
 namespace {
@@ -14,69 +14,7 @@ using oplog::subject;
 using How = oplog::Parting::How;
 
 constexpr double least_gap_over_slack = 30;
-
-std::string constants_text(const std::vector<oplog::OtherConstant>& constants, oplog::Side side) {
-  std::vector<std::string> parts;
-  for (const oplog::OtherConstant& c : constants) {
-    const std::string_view value = side == baseline ? c.baseline : c.subject;
-    const bool is_operand = c.name == "other" || c.name == "self" || c.name == "scalar";
-    parts.push_back(is_operand ? std::string(value) : fmt::format("{}={}", c.name, value));
-  }
-  return shortened(listed(parts), 120);
-}
-
-std::string op_text(const oplog::Value& value) {
-  if (value.kind == oplog::Kind::entry) return "takes values from outside PyTorch's ops";
-  return fmt::format("runs {}", value.op_name());
-}
-
-// What differs, and what would make it the same.
-std::pair<std::string, std::string> what_differs(const Look& look) {
-  const oplog::Parting& parting = look.lead->parting;
-  const auto [a, b] = look.parting_values();
-  const auto [x, y] = look.values(parting.operands);
-  const std::string here = line_text(*b->place);
-  const std::string there = line_text(*a->place);
-  const std::string compare = here == there && a->place->source == b->place->source
-                                  ? fmt::format("Look at what reaches {} in each run.", here)
-                                  : fmt::format("Compare {} with the baseline's {}.", here, there);
-  const std::vector<oplog::OtherConstant> constants = parting.how == How::draw && a->op == b->op
-                                                          ? oplog::other_constants(*a, *b)
-                                                          : parting.constants;
-  if (!constants.empty()) {
-    const std::string theirs = constants_text(constants, baseline);
-    return {fmt::format("{} takes {} in the baseline, and {} here.", b->op_name(), theirs,
-                        constants_text(constants, subject)),
-            fmt::format("If the baseline is right, make {} at {} take {}.", b->op_name(), here,
-                        theirs)};
-  }
-  if (parting.how == How::operand) {
-    return {
-        fmt::format(
-            "{} reads another value: in the baseline that of {} {}, and here that of {} {}.",
-            b->op_name(), x->op_name(), place_text(*x->place), y->op_name(), place_text(*y->place)),
-        compare};
-  }
-  if (parting.how == How::shape) {
-    const bool by_operand = parting.operands[subject] != 0;
-    return {
-        fmt::format("{} works on {} in the baseline and on {} here. Up to there the runs have "
-                    "their rows in common, and from there on they do not.",
-                    b->op_name(), size_text(by_operand ? *x : *a), size_text(by_operand ? *y : *b)),
-        fmt::format("If the results should not depend on padding or on the batch, see which rows "
-                    "{} brings together, and how it counts them.",
-                    here)};
-  }
-  if (parting.lacks_op)
-    return {
-        fmt::format("The baseline {} at {}, and this run goes on without it.", op_text(*a), there),
-        compare};
-  return {
-      fmt::format("From the same values, the baseline {} {}, and this run {}{}.", op_text(*a),
-                  place_text(*a->place), op_text(*b),
-                  parting.how == How::view ? ", which take other elements or another order" : ""),
-      compare};
-}
+constexpr double widest_fp64_rounding = 1e-8;  // half of its digits
 
 std::string size_against_rounding(const Look& look) {
   const oplog::ResultPair& result = look.lead->result;
@@ -94,6 +32,77 @@ std::string size_against_rounding(const Look& look) {
           : "");
 }
 
+// A shuffle reaches the ops only as indices or as inputs.
+void tell_lone_draw(const Look& look, Conclusion& found) {
+  const oplog::Parting& parting = look.lead->parting;
+  const bool by_index =
+      std::ranges::any_of(parting.constants, [](const auto& c) { return c.name == "index"; });
+  if (parting.how != How::entry && parting.how != How::view && !by_index) return;
+  for (const oplog::Side side : oplog::both_sides) {
+    const oplog::Log& log = look.log(side);
+    for (const oplog::Result& result : log.results) {
+      const oplog::Id id = log.base(result.value);
+      if (result.after >= parting.ids[side] || log[id].kind != oplog::Kind::draw ||
+          log[id].count == 1 || look.alignment->is_matched(side, id))
+        continue;
+      found.summary += fmt::format(
+          " Before that, {} alone draws {} at {} and hands it to Python, as a loader that shuffles "
+          "does.",
+          side_text(side), log[id].op_name(), line_text(*log[id].place));
+      found.fix = "Give both runs their data in the same order.";
+      return;
+    }
+  }
+}
+
+// Whether the constants that differ are about as far apart as numbers that had left PyTorch.
+bool may_follow_from_results(const Look& look) {
+  const oplog::Parting& parting = look.lead->parting;
+  double gap = 0;
+  for (const oplog::ResultPair& pair : look.results.pairs) {
+    const auto [a, b] = look.values(pair.ids());
+    if (!pair.results[subject]->is_weight() &&
+        pair.results[subject]->after < parting.ids[subject] &&
+        pair.agreement == oplog::Agreement::same && a->count == b->count)
+      gap = std::max(gap, oplog::real_gap(*a, *b));
+  }
+  // A line search magnifies them, but a schedule's steps must not pass for that.
+  const double reach = std::max(8 * gap, std::min(1000 * gap, 1e-4));
+  return std::ranges::all_of(parting.constants, [&](const oplog::OtherConstant& c) {
+    return c.is_computed() && c.gap().value_or(HUGE_VAL) <= reach;
+  });
+}
+
+// Or null.
+const char* why_it_may_be_rounding(const Look& look) {
+  const oplog::Parting& parting = look.lead->parting;
+  const double gap = look.lead->result.twin_gap;
+  if (parting.how == How::constant) {
+    return may_follow_from_results(look)
+               ? "Python may have worked that out from results that differ by rounding"
+               : nullptr;
+  }
+  if (parting.how == How::choice ||
+      (parting.slack > 0 && !(gap > least_gap_over_slack * parting.slack)))
+    return "on the way a twin starts again from rounded values, and the results are too close to "
+           "rule that out";
+  if (parting.twins_drift)
+    return "by then the computation has magnified even the rounding of fp64, as a chaotic one "
+           "does. Compare the runs earlier";
+  const auto [a, b] = look.values(look.lead->result.ids());
+  if (b->is_float() && std::max(a->unit, b->unit) <= oplog::fp64_unit && gap < widest_fp64_rounding)
+    return "both runs are in fp64 themselves, so nothing finer shows how much of so small a gap is "
+           "rounding";
+  const auto is_tiny = [](const oplog::ResultPair& pair) {
+    return pair.agreement != oplog::Agreement::different || pair.twin_gap < 2 * oplog::fp32_unit;
+  };
+  if (parting.how == How::op && gap < 2 * oplog::fp32_unit &&
+      std::ranges::all_of(look.results.pairs, is_tiny))
+    return "in fp64 the results are closer than fp32 can tell, as a tiny epsilon or the root of a "
+           "rounded zero leaves them";
+  return nullptr;
+}
+
 }  // namespace
 
 Conclusion different_computation(const Scene& scene) {
@@ -103,7 +112,7 @@ Conclusion different_computation(const Scene& scene) {
   if (parting.how == How::same_call) return beyond_rounding_between(scene);
   const auto [a, b] = look.parting_values();
   Conclusion found = scene.draft("different-computation", Priority::wrong_result);
-  const oplog::Place& place = *(parting.lacks_op ? a : b)->place;
+  const oplog::Place& place = *look.parting_values()[parting.side()]->place;
   found.evidence = place_evidence({a, b});
   found.evidence.update({{"module", place.module}, {"twin_gap", lead.result.twin_gap}});
   for (const oplog::OtherConstant& constant :
@@ -112,20 +121,14 @@ Conclusion different_computation(const Scene& scene) {
                            {"baseline_value", constant.baseline},
                            {"value", constant.subject}});
   }
-  const auto [what, fix] = what_differs(look);
+  const auto [what, fix] = parting_text(look);
 
-  const bool may_be_rounding = parting.how == How::choice ||
-                               (parting.how != How::constant && parting.slack > 0 &&
-                                !(lead.result.twin_gap > least_gap_over_slack * parting.slack));
-  if (may_be_rounding) {
+  if (const char* const doubt = why_it_may_be_rounding(look)) {
     found.cause = "different-results";
     found.priority = Priority::difference;
     found.proof = Proof::unexplained();
     found.headline = "Whether this is a bug or rounding cannot be told.";
-    found.summary = fmt::format(
-        "The runs part {}. {} But on the way a twin starts again from rounded values, and the "
-        "results are too close to rule that out.",
-        place_text(place), what);
+    found.summary = fmt::format("The runs part {}. {} But {}.", place_text(place), what, doubt);
     return found;
   }
   const bool is_sure = scene.is_faithful || parting.how == How::op;
@@ -138,6 +141,7 @@ Conclusion different_computation(const Scene& scene) {
   if (!lead.is_asked_about) found.summary += " The results that were compared do not depend on it.";
   found.fix = fix;
   found.weight = 2;
+  tell_lone_draw(look, found);
   return found;
 }
 
@@ -157,7 +161,22 @@ std::optional<Conclusion> other_inputs(const Scene& scene) {
       a->count == b->count
           ? fmt::format("It is {} from the baseline's.", rounded(oplog::twin_gap(*a, *b)))
           : fmt::format("The baseline's is of {}.", size_text(*a)));
+  // A merged or folded weight is another value, and may well stand for the same.
+  const double gap = lead.result.twin_gap;
+  if (gap <= 8 * std::max(a->unit, b->unit) &&
+      !(a->count == b->count && oplog::twin_gap(*a, *b) < 1000 * gap)) {
+    found.proof = Proof::observed({true, false}).on(scene.look.cells());
+    found.summary += fmt::format(
+        " Yet in fp64 the results are only {} apart, as if the values stood for the same and had "
+        "been rounded, as merged weights are.",
+        rounded(gap));
+  }
   found.fix = fmt::format("Give both runs the same weights and data for {}.", line_text(*b->place));
+  if (b->op == "shared")
+    found.summary +=
+        " It comes from another process. A DataLoader's workers each have generators of their own, "
+        "so their number changes a random augmentation.";
+  tell_lone_draw(scene.look, found);
   found.evidence = place_evidence({a, b});
   return found;
 }

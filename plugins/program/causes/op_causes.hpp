@@ -12,6 +12,8 @@ std::optional<Suspect> unseeded(const Scene& scene);
 std::optional<Suspect> hash_seed(const Scene& scene);
 std::optional<Suspect> training_mode(const Scene& scene);
 std::optional<Suspect> other_draws(const Scene& scene);  // different-generator or stream-position
+std::optional<Suspect> other_seeds(const Scene& scene);  // Python's or NumPy's
+std::optional<Suspect> redrawn_mask(const Scene& scene);
 std::optional<Suspect> near_tie(const Scene& scene);
 std::optional<Suspect> tf32_step(const Scene& scene);
 
@@ -25,6 +27,10 @@ Conclusion different_computation(const Scene& scene);
 Conclusion rounding(const Scene& scene);
 // Of any element of that run's results, against its twin.
 double largest_error(const Look& look, oplog::Side side);
+
+inline constexpr const char* master_weights_fix =
+    "Keep the weights and the optimizer's state in fp32, and cast only the forward pass.\n"
+    "    with torch.autocast(device): ...";
 
 // Of one run, which `run` names. They fill in `found`.
 void overflow(const oplog::Log& log, const oplog::Damage& damage, const char* run,

@@ -20,6 +20,30 @@ double error_of(const Look& look, oplog::Side side) {
   return error;
 }
 
+// If every result is a single number, the logs have the very gap that Python was given.
+double gap_of_single_numbers(const Look& look) {
+  double gap = 2 * oplog::fp32_unit;
+  for (const oplog::ResultPair& pair : look.results.pairs) {
+    const auto [a, b] = look.values(pair.ids());
+    if (!b->is_float() || pair.results[subject]->is_weight()) continue;
+    if (a->count > 1 || b->count > 1) return HUGE_VAL;
+    gap = std::max(gap, oplog::real_gap(*a, *b));
+  }
+  return gap;
+}
+
+// Integers that the program itself asked for, which no turned choice accounts for.
+const oplog::Result* other_integers(const Look& look) {
+  for (const oplog::ResultPair& pair : look.asked) {
+    const oplog::Value& value = *look.values(pair.ids())[subject];
+    const oplog::Result* result = pair.results[subject];
+    if (!look.tie && !value.is_float() && value.dtype != "bool" && !is_a_librarys(*result->place) &&
+        pair.agreement == oplog::Agreement::different)
+      return result;
+  }
+  return nullptr;
+}
+
 bool is_product(const oplog::Value& value) {
   return value.op == "mm" || value.op == "addmm" || value.op == "bmm";
 }
@@ -55,6 +79,41 @@ std::string harmless_overflow(const Look& look) {
     }
   }
   return "";
+}
+
+// Rounding that is too large to be lived with. It has a place and a fix of its own.
+bool tell_harm(const Look& look, oplog::Side side, Conclusion& found) {
+  const oplog::Log& log = look.log(side);
+  if (const std::optional<oplog::LostUpdates> lost = oplog::find_lost_updates(log)) {
+    const oplog::Value& weight = log[lost->weight];
+    found.headline += fmt::format(" It loses updates to weights in {}.", type_text(weight));
+    found.summary += fmt::format(
+        " In {}, the steps at {} are too small for {}, and about {:.0f}% of their length is lost.",
+        side_text(side), line_text(*weight.place), type_text(weight), 100 * lost->share);
+    found.evidence.update(place_evidence(weight));
+    found.evidence.set("lost_updates", lost->share);
+    found.fix = master_weights_fix;
+    return true;
+  }
+  // A weight whose gradient is nothing but noise goes anywhere, and does no harm.
+  if (!look.asked.empty() && look.asked.front().results[side]->is_weight()) return false;
+  const std::optional<oplog::Growth> growth = oplog::find_growth(log, look.result_ids(side));
+  if (!growth) return false;
+  const oplog::Value& value = log[growth->at];
+  const bool is_sudden = growth->calls == 1;
+  found.headline += fmt::format(" It grows large {}.", place_text(*value.place));
+  found.summary += fmt::format(
+      " In {}, {} there {} {} times{}.", side_text(side), value.op_name(),
+      is_sudden ? "magnifies the error of its inputs" : "lets the error grow",
+      rounded(growth->factor), is_sudden ? "" : fmt::format(", over {} calls", growth->calls));
+  found.evidence.update(place_evidence(value));
+  found.evidence.set("amplification", growth->factor);
+  found.fix = fmt::format(
+      "No op is faulty, but a bug could hide in so large a gap. Compute {} and what "
+      "feeds it in {}, or {}.",
+      line_text(*value.place), value.unit > oplog::fp32_unit ? "fp32" : "fp64",
+      is_sudden ? "by a formula that is less sensitive" : "compare the runs earlier");
+  return true;
 }
 
 Conclusion unexplained(const Scene& scene, const std::string& why) {
@@ -102,7 +161,8 @@ Conclusion rounding(const Scene& scene) {
   }
 
   const Both<double> errors{error_of(look, baseline), error_of(look, subject)};
-  const double room = look.recording(baseline).error() + look.recording(subject).error();
+  const double room = std::min(look.recording(baseline).error() + look.recording(subject).error(),
+                               has_lone ? HUGE_VAL : gap_of_single_numbers(look));
   // A turned choice moves an accuracy by more than any rounding.
   const bool fits =
       look.tie ||
@@ -118,6 +178,8 @@ Conclusion rounding(const Scene& scene) {
             "leave PyTorch.",
             worst.name, rounded(worst.relative),
             !compared ? "no result of one run has a counterpart in the other"
+            : same_bits && has_lone
+                ? "the results that both runs give are the same, and only one run gives the rest"
             : same_bits
                 ? "the results that leave PyTorch in both runs are the same"
                 : fmt::format(
@@ -137,7 +199,9 @@ Conclusion rounding(const Scene& scene) {
   const bool is_doubtful =
       doubted != look.asked.end() &&
       look.twin_gap() > std::max(1e-6, 0.01 * (errors[baseline] + errors[subject]));
-  const bool is_sure = scene.is_faithful && fits && !is_doubtful && (compared || !has_lone);
+  const oplog::Result* const integers = other_integers(look);
+  const bool is_sure =
+      scene.is_faithful && fits && !is_doubtful && !integers && (compared || !has_lone);
   found.proof =
       Proof::arithmetic({true, is_sure})
           .on(look.cells())
@@ -157,15 +221,32 @@ Conclusion rounding(const Scene& scene) {
         " A twin starts again from rounded values before {}, so a bug of that size could hide.",
         line_text(*look.log(subject)[at].place));
   }
+  if (!is_doubtful && doubted != look.asked.end())
+    found.summary += " That gap is from constants or values that were rounded before they came in.";
   found.summary += harmless_overflow(look);
-  if (!fits) found.summary += " Some of the printed numbers differ by more.";
-  add_largest_loss(scene, errors[baseline] > 2 * errors[subject] ? baseline : subject, found);
+  if (!fits && !moves.empty()) {
+    const Move worst = std::ranges::max(moves, {}, &Move::relative);
+    found.summary += fmt::format(
+        " But the printed {} is {} from the baseline's, which is more. Unless it is a setting, "
+        "look at what Python does with the numbers.",
+        worst.name, rounded(worst.relative));
+  }
+  if (integers)
+    found.summary += fmt::format(" The integers at {} differ, and not by rounding.",
+                                 line_text(*integers->place));
+  const oplog::Side coarser = errors[baseline] > 2 * errors[subject] ? baseline : subject;
+  const bool does_harm = tell_harm(look, coarser, found);
+  if (!does_harm) add_largest_loss(scene, coarser, found);
   if (is_sure && tolerance.rtol + tolerance.atol > 0) {
     found.evidence.update({{"rtol", tolerance.rtol}, {"atol", tolerance.atol}});
     found.summary += tolerance.room_text();
-    found.fix =
-        "Nothing is wrong. This tolerance covers these results; leave room for other inputs.\n" +
-        tolerance.code();
+    if (!does_harm) {
+      found.fix =
+          "Nothing is wrong. This tolerance covers these results; leave room for other inputs.\n" +
+          tolerance.code();
+    } else if (tolerance.rtol > 0 && !found.evidence.contains("lost_updates")) {
+      found.fix += " This tolerance covers these results.\n" + tolerance.code();
+    }
   }
   // What makes the rounding differ, such as threads or atomics, says more.
   const double noise = repeatability(scene.study, *scene.pair.subject).noise;

@@ -50,6 +50,26 @@ bool feeds_a_float(const oplog::Log& log, oplog::Id id) {
   return false;
 }
 
+// Floats that cannot be compared as they are. They are `different` if they share no row.
+std::optional<ResultPair> first_of_other_shapes(const oplog::Alignment& alignment,
+                                                const oplog::PairedResults& results) {
+  if (!results.lone[baseline].empty() && !results.lone[subject].empty()) {
+    ResultPair pair = oplog::compare_results(
+        alignment, {results.lone[baseline].front(), results.lone[subject].front()});
+    const auto [a, b] = alignment.values(pair.ids());
+    if (a->count == b->count) pair.agreement = Agreement::other_shape;
+    pair.twin_gap = std::nan("");
+    return pair;
+  }
+  for (ResultPair pair : results.pairs) {
+    pair.twin_gap = std::nan("");
+    if (pair.agreement == Agreement::other_shape &&
+        alignment.values(pair.ids())[subject]->is_float())
+      return pair;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Look::Look(Study& study, Both<const Recording*> recordings) : recordings_(recordings) {
@@ -156,7 +176,8 @@ void Look::find_lead() {
     const auto [a, b] = values(found.parting.ids);
     const bool enters = a->kind == oplog::Kind::entry || b->kind == oplog::Kind::entry;
     return !enters && !a->inputs.empty() &&
-           (how == How::constant || (how == How::op && found.result.twin_gap >= 0));
+           (how == How::constant || how == How::broadcast ||
+            (how == How::op && found.result.twin_gap >= 0));
   };
   for (const bool floats : {true, false}) {
     lead = trace(results.pairs, floats);
@@ -168,13 +189,14 @@ void Look::find_lead() {
     }
   }
   lead.reset();
-  if (results.lone[baseline].empty() || results.lone[subject].empty()) return;
-  ResultPair first{{results.lone[baseline].front(), results.lone[subject].front()},
-                   Agreement::other_shape,
-                   std::nan("")};
-  const Lead found{oplog::find_parting(*alignment, first.ids()), first};
+  const std::optional<ResultPair> first = first_of_other_shapes(*alignment, results);
+  if (!first) return;
+  const Lead found{oplog::find_parting(*alignment, first->ids()), *first};
   const auto [a, b] = values(found.parting.ids);
-  if (found.parting.how == How::constant && b->count > 1 && is_plain_bug(found)) lead = found;
+  const bool has_own_rows =
+      first->agreement == Agreement::different && found.parting.how == How::op;
+  if (b->count > 1 && (has_own_rows || (found.parting.how == How::constant && is_plain_bug(found))))
+    lead = found;
 }
 
 // An index, an input or a constant can be Python's use of a result that differed before.
@@ -227,7 +249,11 @@ double Look::gap() const {
   double largest = 0;
   for (const ResultPair& pair : asked) {
     const auto [a, b] = values(pair.ids());
-    if (a->count != b->count) continue;
+    // A loader of weights reads out single bytes, in the order in which its threads come.
+    const bool is_only_read =
+        !b->is_float() &&
+        log(subject)[log(subject).base(pair.ids()[subject])].kind == oplog::Kind::entry;
+    if (a->count != b->count || is_only_read) continue;
     const double size =
         std::max({a->sketch.norm, b->sketch.norm, std::abs(a->sketch.real_first) * (a->count == 1),
                   std::abs(b->sketch.real_first) * (b->count == 1), 1e-300});
