@@ -11,11 +11,11 @@ import torch
 from gpu_harness.torch.call import Call, mapped
 from gpu_harness.torch.ops import tensors_in
 from gpu_harness.torch.shadows import is_inexact, widened
+from gpu_harness.torch.sketch import block_size
 
 _JUMP, _LEAP = 4, 100
 _MOST_LOOKS = {False: 1, True: 8}  # at one op in one place, for a jump and for a leap
 _NUDGE = 1e-9
-_BLOCK = 1 << 16  # stays in the cache
 
 _looks: collections.Counter[Any] = collections.Counter()
 
@@ -75,9 +75,9 @@ def loses_digits(real: Any, twin: Any) -> bool:
     """Whether an element keeps no more than four good bits."""
     if real.is_complex():
         return False
-    if not real.is_cpu or real.numel() <= _BLOCK:
+    if real.numel() <= block_size(real):
         return bool(torch.sub(real, twin).abs_().mul_(16).gt_(twin.abs()).sum().item())
-    step = max(_BLOCK // twin[0].numel(), 1)
+    step = max(block_size(real) // twin[0].numel(), 1)
     blocks = zip(*(t.split(step) if len(t) > 1 else [t[0]] for t in (real, twin)), strict=True)
     return any(loses_digits(*block) for block in blocks)
 
