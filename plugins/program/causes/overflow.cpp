@@ -26,9 +26,9 @@ void out_of_domain(const oplog::Log& log, oplog::Id at, const char* run, Conclus
   found.fix = fmt::format("At {}, clamp the operand of {}, or compute it in a wider type.",
                           line_text(*value.place), value.op_name());
   if (has_own_log) {
-    found.fix = fmt::format("At {}, take both in one op.\n    torch.nn.functional.{}",
-                            line_text(*value.place),
-                            operand.op == "sigmoid" ? "logsigmoid(x)" : "log_softmax(x, dim)");
+    found.fix = fmt::format("At {}, take both in one op.\n    {}", line_text(*value.place),
+                            operand.op == "sigmoid" ? "torch.nn.functional.logsigmoid(x)"
+                                                    : "torch.log_softmax(x, dim=-1)");
   }
   if (is_narrow_step(value)) found.fix = master_weights_fix;
 }

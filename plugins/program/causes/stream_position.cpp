@@ -28,8 +28,9 @@ std::optional<Suspect> redrawn_mask(const Scene& scene) {
         "not those of the loss.",
         side_text(side));
     found.fix =
-        "Set the generator back before computing it again.\n    checkpoint(..., "
-        "preserve_rng_state=True)";
+        "Set the generator back before computing it again.\n"
+        "    from torch.utils.checkpoint import checkpoint\n"
+        "    checkpoint(model, x, use_reentrant=False, preserve_rng_state=True)";
     return Suspect{.found = found};
   }
   return std::nullopt;

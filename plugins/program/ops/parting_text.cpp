@@ -119,7 +119,8 @@ std::optional<PartingText> other_optimizer(const Look& look) {
                   constants_text(others, subject)),
       lacks_state
           ? "Keep the optimizer's state, and save it with the checkpoint.\n"
-            "    optimizer.load_state_dict(checkpoint['optimizer'])"
+            "    torch.save(optimizer.state_dict(), 'optimizer.pt')\n"
+            "    optimizer.load_state_dict(torch.load('optimizer.pt'))"
           : fmt::format("If the baseline is right, see that the optimizer has {} at that step.",
                         theirs)};
 }
