@@ -28,9 +28,10 @@ def false_differences(size: int, precision: str) -> None:
     params = {"device": "cuda", "size": size, "precision": precision, "check": "none"}
     results = run(*[{"params": params, "matrix": {"seed": [0, 0]}}] * SELF_COMPARISONS)
     changes = Counter(own_cells(result)[1]["against_baseline"][0]["change"] for result in results)
+    apart = changes["lower"] + changes["higher"]
     print(
-        f"{size} {precision}: {changes['lower'] + changes['higher']} of {SELF_COMPARISONS} lone runs"
-        f" seem to differ from a repeat, and {changes['unknown']} are left open by their SM clocks"
+        f"{size} {precision}: {apart} of {SELF_COMPARISONS} lone runs seem to differ from a repeat,"
+        f" and {changes['unknown']} are left open by their SM clocks"
     )
 
 

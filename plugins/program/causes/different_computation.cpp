@@ -163,8 +163,8 @@ std::optional<Conclusion> other_inputs(const Scene& scene) {
           : fmt::format("The baseline's is of {}.", size_text(*a)));
   // A merged or folded weight is another value, and may well stand for the same.
   const double gap = lead.result.twin_gap;
-  if (gap <= 8 * std::max(a->unit, b->unit) &&
-      !(a->count == b->count && oplog::twin_gap(*a, *b) < 1000 * gap)) {
+  const bool differ_as_little = a->count == b->count && oplog::twin_gap(*a, *b) < 1000 * gap;
+  if (gap <= 8 * std::max(a->unit, b->unit) && !differ_as_little) {
     found.proof = Proof::observed({true, false}).on(scene.look.cells());
     found.summary += fmt::format(
         " Yet in fp64 the results are only {} apart, as if the values stood for the same and had "
