@@ -96,6 +96,12 @@ class Differences(ProgramTest):
         run = self.sides(*(f"echo start; echo '100%|#| {n}it/s'; echo loss {n}" for n in (1, 2)))
         self.assertIn("line 3: 'loss 2'", run.found("param:side", "not-tested")[0]["summary"])
 
+    def test_the_same_print_points_to_the_recorder(self):
+        run = self.sides(*(f"echo '100%|#| {n}it/s'; echo loss 1" for n in (1, 2)))
+        (finding,) = run.found("param:side", "not-tested")
+        self.assertIn("print the same", finding["summary"])
+        self.assertIn("record=ops", finding["fix"])
+
 
 class Chance(ProgramTest):
     LOSS = r"capture.loss=(\S+)"

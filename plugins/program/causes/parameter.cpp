@@ -39,15 +39,21 @@ std::string left_out_text(const Subject& subject) {
   return fmt::format(" Left out, as measurements: {}.", shortened(listed(names), 200));
 }
 
-std::string printed_text(const Pair& pair) {
-  const std::vector<std::string> from = split(pair.baseline->fact("output", "").text(), '\n');
-  const std::vector<std::string> to = split(pair.subject->fact("output", "").text(), '\n');
+std::vector<std::string> printed_lines(const Subject& subject) {
+  return split(subject.fact("output", "").text(), '\n');
+}
+
+bool are_alike(const std::string& a, const std::string& b) {
   const auto is_progress_bar = [](const std::string& line) {
     return line.find("%|") != std::string::npos;
   };
-  const auto [theirs, ours] = std::ranges::mismatch(from, to, [&](const auto& a, const auto& b) {
-    return a == b || (is_progress_bar(a) && is_progress_bar(b));
-  });
+  return a == b || (is_progress_bar(a) && is_progress_bar(b));
+}
+
+std::string printed_text(const Pair& pair) {
+  const std::vector<std::string> from = printed_lines(*pair.baseline);
+  const std::vector<std::string> to = printed_lines(*pair.subject);
+  const auto [theirs, ours] = std::ranges::mismatch(from, to, are_alike);
   if (theirs == from.end() || ours == to.end()) return "";
   return fmt::format(" What they print parts at line {}: '{}' against '{}'.", ours - to.begin() + 1,
                      shortened(*ours, 100), shortened(*theirs, 100));
@@ -113,9 +119,9 @@ void judge_no_effect(const Pair& pair, const std::string& change, Conclusion& fo
   found.priority = Priority::difference;  // where nothing is found, this is the answer
   if (found.proof.is_untested()) {
     found.headline = fmt::format("Changing {} cannot be judged.", change);
-    const Value printed = pair.subject->fact("output", "");
     const bool print_the_same =
-        printed != Value("") && printed == pair.baseline->fact("output", "");
+        pair.subject->fact("output", "") != Value("") &&
+        std::ranges::equal(printed_lines(*pair.baseline), printed_lines(*pair.subject), are_alike);
     found.summary = print_the_same ? "The cells print the same, and give no other result."
                                    : "The cells have no result in common." + printed_text(pair);
     if (!pair.baseline->is_emulated() && !pair.subject->is_emulated()) {
@@ -124,6 +130,8 @@ void judge_no_effect(const Pair& pair, const std::string& change, Conclusion& fo
                                    quantity(pair.subject->record->metric("wall_s"), "s"));
     }
     found.fix = results_fix;
+    if (print_the_same && pair.subject->record->cell.params.get("record") != Value("ops"))
+      found.fix.insert(0, "For a PyTorch script, record=ops finds what rounding hides. ");
     return;
   }
   found.headline = fmt::format("Changing {} changes {}.", change, timed ? "nothing" : "no result");
