@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/oplog/calls.hpp"
 #include "common/oplog/detours.hpp"
 #include "common/oplog/restarts.hpp"
 #include "common/oplog/sketch.hpp"
@@ -10,10 +11,6 @@ namespace harness::oplog {
 namespace {
 
 using How = Parting::How;
-
-bool shows_another(const Value& value) {
-  return value.kind == Kind::view || value.kind == Kind::copy;
-}
 
 // For each value, whether a later one that is computed from it is found in the other run.
 std::vector<bool> agrees_again(const Alignment& alignment, Side side) {
@@ -82,15 +79,15 @@ class Search {
     // Only views stand between one value and both results.
     if (alignment_.is_same(first) && !alignment_.is_same(ends) && suspects_[baseline].empty() &&
         suspects_[subject].empty()) {
-      Parting parting = first_other_view(ends, ends);
+      Parting parting = calls_.first_other_view(ends, ends);
       parting.seen_at = parting.ids[subject];
       parting.is_clerical = is_clerical;
       return parting;
     }
-    Parting parting = descend(first);
+    Parting parting = calls_.descend(first);
     if (is_about_a_masks_shape(parting) && keep_floats()) {
       first = first_pair(ends);
-      parting = descend(first);
+      parting = calls_.descend(first);
     }
     if (parting.how == How::shape) parting = other_constant_later().value_or(parting);
     if (parting.how == How::shape) parting = stuck_op(parting.ids).value_or(parting);
@@ -191,11 +188,11 @@ class Search {
       const bool is_turned = alignment_.log(side).turns.contains(ids[side]);
       const Id theirs = counterpart(alignment_, side, ids[side]);
       // It also sees it sooner.
-      const bool sees_sooner = theirs != 0 && theirs < ids[other(side)] &&
-                               value(side, ids[side]).is_float() &&
-                               (value(side, ids[side]).count == 1 ||
-                                alignment_.at(other(side), theirs).match == Match::rows) &&
-                               counts_read(side, ids[side]) != counts_read(other(side), theirs);
+      const bool sees_sooner =
+          theirs != 0 && theirs < ids[other(side)] && value(side, ids[side]).is_float() &&
+          (value(side, ids[side]).count == 1 ||
+           alignment_.at(other(side), theirs).match == Match::rows) &&
+          calls_.counts_read(side, ids[side]) != calls_.counts_read(other(side), theirs);
       if (theirs == 0 || !(sees_more || is_turned || sees_sooner)) continue;
       ids[other(side)] = theirs;
       break;
@@ -218,121 +215,6 @@ class Search {
         return at;
     }
     return 0;
-  }
-
-  // From one op in both runs to the operand that differs, for as long as the ops stay the same.
-  Parting descend(Both<Id> ids) const {
-    std::optional<Parting> swapped;  // where an operand was one that both runs have
-    for (;;) {
-      Parting parting = compare(ids);
-      if (parting.how != How::operand) {
-        const bool is_chance = parting.how == How::draw || parting.how == How::choice;
-        const bool both_have = alignment_.is_matched(baseline, ids[baseline]) ||
-                               alignment_.is_matched(subject, ids[subject]);
-        return swapped && !is_chance && (both_have || parting.how == How::op) ? *swapped : parting;
-      }
-      ids = parting.operands;
-      const bool both_have = alignment_.is_matched(baseline, ids[baseline]) &&
-                             alignment_.is_matched(subject, ids[subject]);
-      const auto [a, b] = alignment_.values(ids);
-      // Other ops for an operand are mostly harmless, as where one kernel wants another mask.
-      if (!swapped && (both_have || a->op != b->op)) swapped = parting;
-      if (!both_have && a->op != b->op && swapped->ids == parting.ids && is_bare(parting))
-        swapped.reset();
-    }
-  }
-
-  // Whether that operand is all that differs.
-  bool is_bare(const Parting& parting) const {
-    const auto [a, b] = alignment_.values(parting.ids);
-    return std::ranges::equal(a->shape, b->shape);
-  }
-
-  Parting compare(Both<Id> ids) const {
-    const auto [a, b] = alignment_.values(ids);
-    Parting parting{.ids = ids};
-    const auto ends = [&](How how) {
-      parting.how = how;
-      return parting;
-    };
-    const bool are_samples = a->kind == Kind::draw && a->op == b->op && !a->inputs.empty();
-    const auto is_lone_draw = [&](Side side) {
-      return value(side, ids[side]).kind == Kind::draw && !alignment_.is_matched(side, ids[side]);
-    };
-    // A draw that both runs have can only be to blame if it is used in another's turn.
-    const bool are_draws = a->kind == Kind::draw && b->kind == Kind::draw &&
-                           a->place->source == b->place->source && !alignment_.is_same(ids);
-    if (!are_samples && (are_draws || std::ranges::any_of(both_sides, is_lone_draw)))
-      return ends(How::draw);
-    if (!are_samples && (a->kind == Kind::draw || b->kind == Kind::draw)) return parting;
-    if (a->kind == Kind::entry && b->kind == Kind::entry) return ends(How::entry);
-    if (a->op != b->op || a->inputs.size() != b->inputs.size()) return parting;
-    parting.constants = other_constants(*a, *b);
-    const bool same_shape = std::ranges::equal(a->shape, b->shape);
-    std::erase_if(parting.constants, [&](const OtherConstant& c) {
-      return c.is_a_mask() || (!same_shape && c.is_a_size());
-    });
-
-    std::optional<Both<Id>> other_views;
-    std::optional<Both<Id>> other_rows;
-    bool reads_others = false;
-    for (std::size_t i = 0; i < a->inputs.size(); ++i) {
-      const Both<Id> inputs{a->inputs[i], b->inputs[i]};
-      const Both<Id> bases{alignment_.log(baseline).base(inputs[baseline]),
-                           alignment_.log(subject).base(inputs[subject])};
-      const auto [x, y] = alignment_.values(bases);
-      if (alignment_.is_same(inputs)) continue;
-      const bool both_have = alignment_.is_matched(baseline, inputs[baseline]) &&
-                             alignment_.is_matched(subject, inputs[subject]);
-      reads_others |= !alignment_.is_same(bases) && x->count > 1 && y->count > 1 &&
-                      shared_rows(*x, *y) != SharedRows::all_of_the_smaller;
-      if (alignment_.is_same(bases)) {
-        other_views = other_views.value_or(inputs);
-      } else if (!std::ranges::equal(x->shape, y->shape) && (both_have || x->op == y->op)) {
-        if (!other_rows || !both_have) other_rows = inputs;
-      } else if (parting.constants.empty() && (parting.operands[subject] == 0 || !both_have)) {
-        parting.operands = bases;
-        if (!both_have) break;
-      }
-    }
-    // Such as an optimizer's addition and one of gradients, which have only their name in common.
-    if (!parting.constants.empty() && reads_others && a->place->phase != b->place->phase)
-      return {.ids = ids};
-    if (!parting.constants.empty()) return ends(How::constant);
-    if (parting.operands[subject] != 0) return ends(How::operand);
-    if (are_samples) return ends(How::draw);
-    const bool is_turned = alignment_.log(baseline).turns.contains(ids[baseline]) ||
-                           alignment_.log(subject).turns.contains(ids[subject]);
-    if (b->kind == Kind::choice && (is_turned || (!other_views && !other_rows)))
-      return ends(How::choice);
-    if (other_views && !other_rows && broadcasts_otherwise(ids)) return ends(How::broadcast);
-    if (other_views && !other_rows) return first_other_view(*other_views, ids);
-    parting.operands = other_rows.value_or(Both<Id>{});
-    if (other_rows || !same_shape) return ends(How::shape);
-    // Integers wrap, and their quotients are cut.
-    if (a->dtype != b->dtype && !(a->is_float() && b->is_float())) {
-      parting.constants = {{"dtype", a->dtype, b->dtype}};
-      return ends(How::constant);
-    }
-    return other_mask(ids).value_or(ends(How::same_call));
-  }
-
-  // Sketches take all masking values alike, and so does a softmax unless they fill a row.
-  std::optional<Parting> other_mask(Both<Id> ids) const {
-    constexpr std::size_t reach = 32;
-    std::vector<Both<Id>> open{ids};
-    for (std::size_t i = 0; i < std::min(open.size(), reach); ++i) {
-      const auto [a, b] = alignment_.values(open[i]);
-      if (a->op != b->op || a->inputs.size() != b->inputs.size()) continue;
-      const std::vector<OtherConstant> others = other_constants(*a, *b);
-      if (std::ranges::any_of(others, &OtherConstant::is_a_mask))
-        return Parting{.how = How::constant, .ids = open[i], .constants = others};
-      for (std::size_t input = 0; input < a->inputs.size(); ++input) {
-        open.push_back({alignment_.log(baseline).base(a->inputs[input]),
-                        alignment_.log(subject).base(b->inputs[input])});
-      }
-    }
-    return std::nullopt;
   }
 
   // After a turned choice the runs can meet by chance, as where the other token has come before.
@@ -376,19 +258,6 @@ class Search {
            std::ranges::any_of(both_sides, is_turned) && std::ranges::all_of(both_sides, is_known);
   }
 
-  bool broadcasts_otherwise(Both<Id> ids) const {
-    const auto [a, b] = alignment_.values(ids);
-    return a->count != b->count && a->inputs.size() > 1 &&
-           a->op.find("mm") == std::string_view::npos &&
-           counts_read(baseline, ids[baseline]) == counts_read(subject, ids[subject]);
-  }
-
-  std::vector<std::int64_t> counts_read(Side side, Id id) const {
-    std::vector<std::int64_t> counts;
-    for (const Id input : value(side, id).inputs) counts.push_back(value(side, input).count);
-    return counts;
-  }
-
   // Twins are taken to agree up to a tolerance, and a chaotic computation takes them past any.
   bool twins_drift(Both<Id> ids) const {
     return std::ranges::any_of(value(subject, ids[subject]).inputs, [&](Id input) {
@@ -401,26 +270,6 @@ class Search {
              (!is_gauged || std::max(a->error, b->error) > 0.1) &&
              twin_gap(*a, *b) > twin_tolerance(*a, *b) / 20;
     });
-  }
-
-  // Two chains of views of one value. A chain that has ended stands at the op that reads it.
-  Parting first_other_view(Both<Id> views, Both<Id> readers) const {
-    Both<std::vector<Id>> chains;
-    for (const Side side : both_sides) {
-      chains[side].push_back(readers[side]);
-      for (Id id = views[side]; shows_another(value(side, id)); id = value(side, id).inputs[0]) {
-        if (value(side, id).kind == Kind::view) chains[side].push_back(id);
-      }
-    }
-    const auto first = [&] { return Both<Id>{chains[baseline].back(), chains[subject].back()}; };
-    while (chains[baseline].size() > 1 && chains[subject].size() > 1 &&
-           alignment_.is_same(first())) {
-      for (std::vector<Id>& chain : chains) chain.pop_back();
-    }
-    const auto [a, b] = alignment_.values(first());
-    Parting parting{How::view, first()};
-    if (a->op == b->op) parting.constants = other_constants(*a, *b);
-    return parting;
   }
 
   std::optional<Parting> stuck_op(Both<Id> ids) const {
@@ -447,13 +296,15 @@ class Search {
         const auto [a, b] = alignment_.values({theirs, ours});
         if (b->count != 1 || b->place->phase != Phase::forward || !is_at_same_place(*a, *b))
           continue;
-        if (Parting parting = compare({theirs, ours}); parting.how == How::constant) return parting;
+        if (Parting parting = calls_.compare({theirs, ours}); parting.how == How::constant)
+          return parting;
       }
     }
     return std::nullopt;
   }
 
   const Alignment& alignment_;
+  Calls calls_{alignment_};
   Both<std::vector<Id>> suspects_;
   Both<std::vector<bool>> agrees_;
 };
